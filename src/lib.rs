@@ -1,0 +1,3 @@
+//! Ordinary, delay and stochastic equations of load balancing.
+
+pub mod table;
