@@ -1,5 +1,18 @@
 //! Results, and the files that tables are written to and read from.
 
+mod dialect;
+mod file;
+mod names;
+mod number;
 mod rows;
+mod series;
+mod sheet;
 
+pub(crate) use dialect::{Dialect, Row};
+pub use file::{FileError, MAX_FILE_BYTES, read_text};
+pub use names::nearest;
+pub(crate) use names::{find_name, suggestion};
+pub(crate) use number::{DecimalMark, is_number};
 pub use rows::{Cell, Table};
+pub use series::{Series, read_times};
+pub(crate) use sheet::{Sheet, header_above};
