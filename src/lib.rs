@@ -1,3 +1,4 @@
 //! Ordinary, delay and stochastic equations of load balancing.
 
+pub mod figure;
 pub mod table;

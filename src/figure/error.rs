@@ -1,0 +1,56 @@
+//! Why a figure cannot be made.
+
+use std::path::PathBuf;
+
+/// Why a figure cannot be made, and what to do about it.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum FigureError {
+    /// The file's name does not say which format to write.
+    #[error("cannot tell the format of the figure `{}`; end its name with .svg, .png or .pdf", .0.display())]
+    UnknownFormat(PathBuf),
+    /// The table is empty.
+    #[error("nothing to draw: the result has no rows; check the times or the event in --at")]
+    NoRows,
+    /// The table has no column of values.
+    #[error("nothing to draw: the result has no variables or measures")]
+    NoValues,
+    /// The table lacks a column that its kind of result always has.
+    #[error("cannot draw this result: it has no column `{0}`")]
+    MissingColumn(&'static str),
+    /// The sweep has no parameter to put on an axis.
+    #[error("cannot draw a sweep that varies no parameter; add --vary")]
+    NothingVaried,
+    /// The sweep has more dimensions than its figure.
+    #[error(
+        "cannot draw {varied} varied parameters: {figure} shows at most {most}; \
+         fix the others with --set, or leave out --plot and keep the table with -o"
+    )]
+    TooManyParameters {
+        /// How many parameters take several values.
+        varied: usize,
+        /// The kind of figure, in words.
+        figure: &'static str,
+        /// How many it can show.
+        most: usize,
+    },
+    /// The panels would be too many to read.
+    #[error(
+        "cannot draw {panels} panels: a figure holds at most {most}; \
+         choose fewer columns with --show, or fewer measures"
+    )]
+    TooManyPanels {
+        /// How many the result needs.
+        panels: usize,
+        /// How many a figure holds.
+        most: usize,
+    },
+    /// A library refused the drawing.
+    #[error("cannot encode the figure: {0}")]
+    Encoding(String),
+}
+
+impl FigureError {
+    pub(super) fn encoding(cause: impl ToString) -> Self {
+        Self::Encoding(cause.to_string())
+    }
+}

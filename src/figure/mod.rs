@@ -1,0 +1,19 @@
+//! Tables drawn as SVG, PNG and PDF.
+//!
+//! A [`Figure`] is plain data: panels that hold layers. `automatic/` chooses the figure that suits
+//! a result, `draw/` writes any figure as SVG, and `format` makes the other formats from that SVG.
+
+mod description;
+mod draw;
+mod error;
+mod font;
+mod format;
+mod label;
+
+pub use description::{
+    Axis, Colouring, Figure, Ink, Interval, Layer, LegendEntry, Panel, Point, Reading, Sample,
+    Scale, Swatch,
+};
+pub use error::FigureError;
+pub use format::Format;
+pub use label::Label;
