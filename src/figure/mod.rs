@@ -3,6 +3,7 @@
 //! A [`Figure`] is plain data: panels that hold layers. `automatic/` chooses the figure that suits
 //! a result, `draw/` writes any figure as SVG, and `format` makes the other formats from that SVG.
 
+mod automatic;
 mod description;
 mod draw;
 mod error;
@@ -10,6 +11,7 @@ mod font;
 mod format;
 mod label;
 
+pub use automatic::{SweepLayout, SweepRows, Varied};
 pub use description::{
     Axis, Colouring, Figure, Ink, Interval, Layer, LegendEntry, Panel, Point, Reading, Sample,
     Scale, Swatch,
