@@ -1,18 +1,23 @@
 //! Results, and the files that tables are written to and read from.
 
+mod decimal;
 mod dialect;
 mod file;
 mod names;
 mod number;
+mod output;
 mod rows;
 mod series;
 mod sheet;
+mod write;
 
+pub(crate) use decimal::{Steps, rounded};
 pub(crate) use dialect::{Dialect, Row};
 pub use file::{FileError, MAX_FILE_BYTES, read_text};
 pub use names::nearest;
 pub(crate) use names::{find_name, suggestion};
 pub(crate) use number::{DecimalMark, is_number};
+pub use output::OutputFile;
 pub use rows::{Cell, Table};
 pub use series::{Series, read_times};
 pub(crate) use sheet::{Sheet, header_above};

@@ -1,0 +1,173 @@
+//! The commands and their options.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use lagflow::{Diagnostics, Method, Model, Study};
+
+/// Sweep, plot and test ordinary, delay and stochastic equations of load balancing.
+#[derive(Parser)]
+#[command(name = "lagflow", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Solve a model once, or as an ensemble with --runs
+    #[command(after_help = "Example:\n  lagflow run queue --set tau=3 --show y,q --plot queue.png")]
+    Run(Run),
+    /// Solve a model for many values of its parameters
+    #[command(
+        after_help = "Example:\n  lagflow sweep queue --vary tau=0.25:3:50 --measure 'low=min(y)' --plot low.png"
+    )]
+    Sweep(Sweep),
+    /// List the built-in models, or print one
+    #[command(after_help = "Example:\n  lagflow models queue > my-queue.lag")]
+    Models {
+        /// The model to print
+        name: Option<String>,
+    },
+}
+
+#[derive(Args)]
+pub struct Sweep {
+    /// Values for a parameter: tau=0.1:2:20, tau=0.01:10:32:log or m=2,5,8. Several make a grid
+    #[arg(long, value_name = "NAME=VALUES")]
+    pub vary: Vec<String>,
+    /// Draw this many Sobol points from the ranges, in place of a grid
+    #[arg(long, value_name = "N")]
+    pub samples: Option<u64>,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub model: ModelOptions,
+    #[command(flatten)]
+    pub results: ResultOptions,
+    #[command(flatten)]
+    pub solver: SolverOptions,
+}
+
+#[derive(Args)]
+pub struct ModelOptions {
+    /// A .lag file, or the name of a built-in model
+    pub model: PathBuf,
+    /// Change a parameter, a family, one member or a graph: tau=2, 'c[2]=0.01', 'G=ring(8)'
+    #[arg(long, value_name = "NAME=VALUE")]
+    set: Vec<String>,
+    /// End at this time
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    until: Option<f64>,
+    /// Leave out the warm-up before this time
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    from: Option<f64>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Results")]
+pub struct ResultOptions {
+    /// One number for each run: final, min, max, mean, integral, first, period, damping or
+    /// settling of an expression, and arithmetic on them
+    #[arg(long, value_name = "NAME=FORMULA", allow_hyphen_values = true)]
+    pub measure: Vec<String>,
+    /// Write rows at these times (5,10,20), at a named event, or at the times of a CSV file
+    #[arg(long, value_name = "WHEN", allow_hyphen_values = true, conflicts_with = "every")]
+    at: Option<String>,
+    /// Write rows at this interval
+    #[arg(long, value_name = "DT", allow_hyphen_values = true)]
+    every: Option<f64>,
+    /// The columns to write: y,q [default: every state and let]
+    #[arg(long, value_name = "NAMES", allow_hyphen_values = true)]
+    show: Vec<String>,
+    /// Repeat each solve with other random numbers, and write statistics
+    #[arg(long, value_name = "N")]
+    runs: Option<u64>,
+    /// Write the CSV to this file [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Draw the results: FILE.svg, FILE.png or FILE.pdf
+    #[arg(long, value_name = "FILE")]
+    pub plot: Option<PathBuf>,
+    /// Report the method, steps, rejections and evaluations on standard error
+    #[arg(long)]
+    pub stats: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Solver")]
+pub struct SolverOptions {
+    /// Relative tolerance [default: 1e-7]
+    #[arg(long, allow_hyphen_values = true)]
+    rtol: Option<f64>,
+    /// Absolute tolerance [default: rtol/1000, and less for states that start below 1]
+    #[arg(long, allow_hyphen_values = true)]
+    atol: Option<f64>,
+    /// Numerical method
+    #[arg(long, default_value = "auto", ignore_case = true, value_parser = one_of(&Method::NAMED))]
+    method: Method,
+    /// Chooses the random numbers [default: 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Threads to use [default: all cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+}
+
+fn one_of<T: Copy + Default + Send + Sync>(
+    named: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(named.iter().map(|(name, _)| name)).map(|given| {
+        named
+            .iter()
+            .find(|(name, _)| given.eq_ignore_ascii_case(name))
+            .map(|&(_, value)| value)
+            .unwrap_or_default()
+    })
+}
+
+type Built = Result<Study, Diagnostics>;
+
+/// Applies an option once for each value that it was given.
+pub fn apply<T>(
+    study: Study,
+    values: impl IntoIterator<Item = T>,
+    option: fn(Study, T) -> Built,
+) -> Built {
+    values.into_iter().try_fold(study, option)
+}
+
+impl ModelOptions {
+    pub fn study(&self) -> Built {
+        let study = apply(
+            Study::new(Model::load(&self.model)?),
+            self.set.iter().map(String::as_str),
+            Study::set,
+        )?;
+        apply(apply(study, self.until, Study::until)?, self.from, Study::from)
+    }
+}
+
+impl ResultOptions {
+    pub fn apply(&self, mut study: Study) -> Built {
+        study = apply(study, self.measure.iter().map(String::as_str), Study::measure)?;
+        study = apply(study, self.show.iter().map(String::as_str), Study::show)?;
+        study = apply(study, self.at.as_deref(), Study::at)?;
+        study = apply(study, self.every, Study::every)?;
+        apply(study, self.runs, Study::runs)
+    }
+}
+
+impl SolverOptions {
+    pub fn apply(&self, mut study: Study) -> Built {
+        study = apply(study.method(self.method), self.rtol, Study::rtol)?;
+        study = apply(study, self.atol, Study::atol)?;
+        study = apply(study, self.seed, |study, seed| Ok(study.seed(seed)))?;
+        apply(study, self.threads, Study::threads)
+    }
+}

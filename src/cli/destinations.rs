@@ -1,0 +1,75 @@
+//! Where the command writes: a file or standard output, and a figure.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use lagflow::figure::{Figure, Format};
+use lagflow::table::OutputFile;
+
+use crate::exit::Exit;
+
+/// A file that is being written, and that names itself in its errors.
+pub struct Destination {
+    path: PathBuf,
+    file: OutputFile,
+}
+
+impl Destination {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        OutputFile::create(path)
+            .map(|file| Self { path: path.into(), file })
+            .map_err(|error| naming(path, &error))
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes).map_err(|error| naming(&self.path, &error))
+    }
+
+    pub fn complete(self) -> io::Result<()> {
+        self.file.complete().map_err(|error| naming(&self.path, &error))
+    }
+}
+
+fn naming(path: &Path, error: &io::Error) -> io::Error {
+    let cause = if error.kind() == io::ErrorKind::NotFound {
+        "its folder does not exist".into()
+    } else {
+        error.to_string()
+    };
+    io::Error::new(error.kind(), format!("cannot write {}: {cause}", path.display()))
+}
+
+/// The file of `--plot`.
+pub struct Picture {
+    format: Format,
+    destination: Destination,
+}
+
+impl Picture {
+    pub fn open(path: &Path) -> Result<Self, Exit> {
+        Ok(Self { format: Format::of(path)?, destination: Destination::open(path)? })
+    }
+
+    pub fn draw(mut self, figure: &Figure) -> Result<(), Exit> {
+        self.destination.write(&figure.render(self.format)?)?;
+        Ok(self.destination.complete()?)
+    }
+}
+
+/// Refuses to write over one of the `inputs`, or to write two things to one file.
+pub fn check_distinct<'a>(
+    inputs: impl IntoIterator<Item = &'a Path>,
+    outputs: &[&Path],
+) -> Result<(), Exit> {
+    let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let mut taken: Vec<_> =
+        inputs.into_iter().filter(|path| path.is_file()).map(identity).collect();
+    for output in outputs {
+        if taken.contains(&identity(output)) {
+            let cause = format!("{} is read or written by this command already", output.display());
+            return Err(Exit::bad_input(cause + "\n  = help: choose another name for the result"));
+        }
+        taken.push(identity(output));
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! `lagflow run` and `lagflow sweep`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use lagflow::figure::{Figure, FigureError, SweepLayout, SweepRows, Varied};
+use lagflow::{Plan, Report, Shape, Study, Table, Work};
+
+use crate::arguments::{Run, Sweep, apply};
+use crate::destinations::{Destination, Picture, check_distinct};
+use crate::exit::{Exit, say};
+
+pub fn run(run: &Run) -> Result<(), Exit> {
+    solve(run, run.model.study()?)
+}
+
+pub fn sweep(Sweep { vary, samples, run }: &Sweep) -> Result<(), Exit> {
+    let study = apply(run.model.study()?, vary.iter().map(String::as_str), Study::vary)?;
+    if vary.is_empty() && samples.is_none() && run.results.measure.is_empty() {
+        return Err(Exit::bad_input(
+            "nothing is varied\n  = help: add an option such as `--vary tau=0.1:2:20`",
+        ));
+    }
+    solve(run, apply(study, *samples, Study::samples)?)
+}
+
+fn solve(Run { model, results, solver }: &Run, study: Study) -> Result<(), Exit> {
+    let plan = solver.apply(results.apply(study)?)?.plan()?;
+    let outputs: Vec<_> =
+        results.output.iter().chain(&results.plot).map(PathBuf::as_path).collect();
+    check_distinct(plan.files().chain([model.model.as_path()]), &outputs)?;
+    let picture = results.plot.as_deref().map(Picture::open).transpose()?;
+    if let (Some(layout), Some(_)) = (sweep_layout(&plan), &picture) {
+        layout.check(&plan.axes().map(|(count, _)| count as usize).collect::<Vec<_>>())?;
+    }
+    let mut file = results.output.as_deref().map(Destination::open).transpose()?;
+
+    let (mut kept, is_kept, mut progress) = (plan.header(), picture.is_some(), Progress::new());
+    let mut write = |bytes: &[u8]| match &mut file {
+        Some(file) => file.write(bytes),
+        // The figure is still wanted when the rows are not.
+        None => io::stdout().write_all(bytes).or_else(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe if is_kept => Ok(()),
+            _ => Err(error),
+        }),
+    };
+    write(&kept.csv_header())?;
+    let prepare = |rows: Table| (rows.csv_rows(), is_kept.then_some(rows));
+    let report = plan.stream(prepare, |(text, rows), done| {
+        rows.into_iter().for_each(|rows| kept.append(rows));
+        progress.around(done, || write(&text))
+    });
+    drop(progress);
+    let report = report?;
+    file.map(Destination::complete).transpose()?;
+    if results.stats {
+        say(&statistics(&report.work));
+    }
+    let drawn = picture.map(|picture| picture.draw(&figure(&plan, &kept)?)).transpose();
+    match (failures(&report), drawn) {
+        (Some(failures), Err(Exit::BadInput(undrawn))) => {
+            Err(Exit::SolveFailed(format!("{failures}\n{undrawn}")))
+        }
+        (Some(failures), _) => Err(Exit::SolveFailed(failures)),
+        (None, drawn) => drawn.map(drop),
+    }
+}
+
+fn sweep_layout(plan: &Plan) -> Option<SweepLayout> {
+    let rows = match plan.shape() {
+        Shape::Run | Shape::Ensemble => return None,
+        Shape::Measures => SweepRows::Measures,
+        Shape::Times => SweepRows::Times,
+        Shape::Events => SweepRows::Events,
+    };
+    Some(SweepLayout {
+        varied: plan.axes().map(|(_, log)| Varied { log }).collect(),
+        scattered: plan.is_scattered(),
+        rows,
+    })
+}
+
+fn figure(plan: &Plan, table: &Table) -> Result<Figure, FigureError> {
+    match sweep_layout(plan) {
+        Some(layout) => Figure::of_sweep(table, &layout),
+        None if plan.shape() == Shape::Ensemble => Figure::of_ensemble(table),
+        None => Figure::of_run(table),
+    }
+}
+
+fn failures(report: &Report) -> Option<String> {
+    let (point, failure) = report.first_failure.as_ref()?;
+    let cause = match report.points {
+        1 => failure.to_string(),
+        points => format!(
+            "{} of {points} points failed, as `status` says. The first is {point}:\n  {failure}",
+            report.failed
+        ),
+    };
+    Some(format!("error: {cause}\n  = help: {}", failure.remedy()))
+}
+
+fn statistics(work: &Work) -> String {
+    let Work { methods, steps, rejections, evaluations, jacobians, events } = work;
+    let methods = methods.iter().map(|method| method.name()).collect::<Vec<_>>().join(", ");
+    format!(
+        "method: {methods}\nsteps: {steps}\nrejections: {rejections}\nevaluations: {evaluations}\njacobians: {jacobians}\nevents: {events}"
+    )
+}
+
+/// A bar on the terminal, for work that takes long enough to need one.
+struct Progress {
+    started: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    const PATIENCE: Duration = Duration::from_millis(200);
+    const TICKS: f64 = 1e6;
+
+    fn new() -> Self {
+        Self { started: Instant::now(), bar: None }
+    }
+
+    /// Shows the share that is `done`, out of the way of what `write` prints.
+    fn around<T>(&mut self, done: f64, write: impl FnOnce() -> T) -> T {
+        if self.bar.is_none() && self.started.elapsed() > Self::PATIENCE {
+            let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {eta} left")
+                .expect("the template is sound");
+            self.bar = Some(ProgressBar::new(Self::TICKS as u64).with_style(style));
+        }
+        let Some(bar) = &self.bar else { return write() };
+        bar.set_position((done * Self::TICKS) as u64);
+        if io::IsTerminal::is_terminal(&io::stdout()) { bar.suspend(write) } else { write() }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}

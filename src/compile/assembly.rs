@@ -1,0 +1,402 @@
+//! Goes through a whole model, and makes its tapes.
+
+use std::sync::{Arc, OnceLock};
+
+use super::lowering::{Lowered, Lowering};
+use super::program::{Event, Fixed, Program};
+use super::request::{Request, Rows};
+use super::scope::Scope;
+use super::watches::{Watches, taps};
+use crate::language::syntax::Expr;
+use crate::language::{Diagnostic, Diagnostics, Kind};
+use crate::tape::{Binary, Fold, Graph, Layout, Node, Op, Source, Tape};
+
+const MOST_ROWS: f64 = 1e8;
+
+/// The times that frame a solve.
+struct Frame {
+    start: Fixed,
+    end: Fixed,
+    span: Fixed,
+    from: Fixed,
+}
+
+impl Program {
+    /// Compiles a request for the point with these varied parameters.
+    pub fn compile(request: &Request, varied: &[f64]) -> Result<Self, Diagnostics> {
+        let mut lowering = Lowering::new(request, varied);
+        lowering.parameters();
+        lowering.faults.verdict()?;
+        let frame = lowering.frame()?;
+        let (mut events, conditions) = lowering.dynamics()?;
+        let (names, columns) = lowering.results();
+        lowering.faults.verdict()?;
+        for node in events.iter_mut().flat_map(|event| &mut event.value_nodes) {
+            *node = lowering.with_slopes(*node);
+        }
+        Ok(lowering.assemble(frame, events, &conditions, names.into(), columns))
+    }
+}
+
+impl<'a> Lowering<'a> {
+    fn parameters(&mut self) {
+        for symbol in &self.model.symbols {
+            let checked = match symbol.kind {
+                Kind::Parameter if !self.request.takes_words(symbol.id) => {
+                    self.all_defined(symbol).map(drop)
+                }
+                Kind::Graph => self.network(&symbol.target.name).map(drop),
+                _ => self.family(symbol).map(drop),
+            };
+            self.faults.keep(checked);
+        }
+    }
+
+    fn frame(&mut self) -> Lowered<Frame> {
+        let (request, top, any) = (self.request, Scope::top(), (f64::MIN, false));
+        let last_row =
+            if let Rows::At(times) = &request.rows { times.last().copied() } else { None };
+        let own_end = match &self.model.time {
+            Some(range) => {
+                self.start = self.lower_above(&range.first, &top, "the start", any)?;
+                let (start, end) =
+                    (self.start, self.lower_above(&range.last, &top, "the end", any)?);
+                self.require(
+                    end,
+                    |graph, end| graph.binary(Binary::Less, start, end),
+                    |end| {
+                        range
+                            .last
+                            .span
+                            .error(format!("the end, {end}, is not after the start"))
+                            .help("write `time START..END`")
+                    },
+                )?;
+                end
+            }
+            None => self.graph.constant(request.until.or(last_row).ok_or_else(|| {
+                Diagnostic::new("the model has no time span")
+                    .help("add a line such as `time 0..50`, or pass --until")
+            })?),
+        };
+        let (start, end) =
+            (self.start, request.until.map_or(own_end, |until| self.graph.constant(until)));
+        let from = request.from.map_or(start, |from| self.graph.constant(from));
+        let first_row =
+            if let Rows::At(times) = &request.rows { times.first().copied() } else { None };
+        let (first_row, last_row) =
+            (first_row.map(|t| self.graph.constant(t)), last_row.map(|t| self.graph.constant(t)));
+        let orders = [
+            (
+                Some(start),
+                Binary::Less,
+                Some(end),
+                "the end, {b}, is not after the start, {a}",
+                "raise --until",
+            ),
+            (
+                Some(start),
+                Binary::AtMost,
+                Some(from),
+                "--from {b} is before the start, {a}",
+                "raise it",
+            ),
+            (
+                Some(from),
+                Binary::AtMost,
+                Some(end),
+                "--from {a} is after the end, {b}",
+                "lower it, or raise --until",
+            ),
+            (
+                Some(start),
+                Binary::AtMost,
+                first_row,
+                "--at {b} is before the start, {a}",
+                "remove that time",
+            ),
+            (
+                last_row,
+                Binary::AtMost,
+                Some(end),
+                "--at {a} is after the end, {b}",
+                "add `--until {a}`",
+            ),
+            (
+                Some(from),
+                Binary::AtMost,
+                last_row,
+                "every time of --at is before --from {a}",
+                "lower --from",
+            ),
+        ];
+        for (earlier, op, later, cause, remedy) in orders {
+            let (Some(earlier), Some(later)) = (earlier, later) else { continue };
+            let in_order = self.graph.binary(op, earlier, later);
+            if self.pin(in_order)[0] != 1.0 {
+                let [a, b] = [earlier, later].map(|time| self.peek(time)[0].to_string());
+                let fill = |text: &str| text.replace("{a}", &a).replace("{b}", &b);
+                return Err(Diagnostic::new(fill(cause)).help(fill(remedy)));
+            }
+        }
+        let length = self.graph.subtract(end, from);
+        if let Rows::Every(step) = request.rows {
+            self.require(
+                length,
+                |graph, length| graph.with(Binary::AtMost, length, step * MOST_ROWS),
+                |length| {
+                    let cause = format!(
+                        "--every {step:e} makes {:.1e} rows, and the limit is {MOST_ROWS:e}",
+                        length / step
+                    );
+                    Diagnostic::new(cause)
+                        .help("write rows less often: they never change the solution")
+                },
+            )?;
+        }
+        let span = self.graph.subtract(own_end, start);
+        Ok(Frame {
+            start: self.fix(start),
+            end: self.fix(end),
+            span: self.fix(span),
+            from: self.fix(from),
+        })
+    }
+
+    /// Lowers all that makes the states change. Gives the events and their conditions.
+    fn dynamics(&mut self) -> Result<(Vec<Event>, Vec<Node>), Diagnostics> {
+        let model = self.model;
+        self.number_states()?;
+        let started = self.start_states();
+        self.faults.keep(started);
+        self.faults.verdict()?;
+
+        self.states.takes_sums = true;
+        let mut rates = self.equations();
+        let is_whole = self.graph.total_len(&rates) == self.states.is_changed.len();
+        for transition in model.transitions.iter().filter(|_| is_whole) {
+            let added = self.add_fluid(transition, &mut rates);
+            self.faults.keep(added);
+        }
+        self.states.takes_sums = false;
+        let (mut events, mut conditions) = (Vec::new(), Vec::new());
+        for event in &model.events {
+            let added = self.event(event, &mut events, &mut conditions);
+            self.faults.keep(added);
+        }
+        for symbol in &model.symbols {
+            let checked = match symbol.kind {
+                Kind::Let => self.all_defined(symbol).map(drop),
+                Kind::Input | Kind::Process => self.family(symbol).and_then(|family| {
+                    (0..family.members.len() as u32)
+                        .try_for_each(|member| self.source(symbol, member).map(drop))
+                }),
+                _ => Ok(()),
+            };
+            self.faults.keep(checked);
+        }
+        self.faults.verdict()?;
+        self.report_idle_states();
+        self.faults.verdict()?;
+        self.finish_rates(rates)?;
+        Ok((events, conditions.into_iter().map(|condition| self.with_slopes(condition)).collect()))
+    }
+
+    /// The names and the values of the columns, or of the measures.
+    fn results(&mut self) -> (Vec<String>, Vec<Node>) {
+        let (request, model) = (self.request, self.model);
+        let (mut names, mut nodes) = (Vec::new(), Vec::new());
+        let mut add = |this: &mut Self, columns: Lowered<(Vec<String>, Vec<Node>)>| {
+            let (more_names, more_nodes) = this.faults.keep(columns).unwrap_or_default();
+            names.extend(more_names);
+            nodes.extend(more_nodes.into_iter().map(|node| this.with_slopes(node)));
+        };
+        if request.rows == Rows::Never {
+            for (name, expr) in &request.measures {
+                let formula = self.measure(expr).map(|formula| (vec![name.clone()], vec![formula]));
+                add(self, formula);
+            }
+        } else if request.show.is_empty() {
+            for symbol in model.symbols_of(Kind::State).chain(model.symbols_of(Kind::Let)) {
+                let columns = self.family_columns(symbol);
+                add(self, columns);
+            }
+        } else {
+            for expr in &request.show {
+                let columns = self.shown_columns(expr);
+                add(self, columns);
+            }
+        }
+        if model.symbols_of(Kind::State).chain(model.symbols_of(Kind::Let)).next().is_none() {
+            let remedy = "declare one with its equation, as in `state x = 1` and `x' = -x`";
+            self.faults.push(Diagnostic::new("the model has no state").help(remedy));
+        }
+        (names, nodes)
+    }
+
+    fn family_columns(
+        &mut self,
+        symbol: &'a crate::language::Symbol,
+    ) -> Lowered<(Vec<String>, Vec<Node>)> {
+        let members = self.family(symbol)?.members.clone();
+        let names = (0..members.len()).map(|member| members.label(symbol.spelled(), member));
+        Ok((names.collect(), self.all_members(symbol)?))
+    }
+
+    fn shown_columns(&mut self, expr: &'a Expr) -> Lowered<(Vec<String>, Vec<Node>)> {
+        if let Some(symbol) = self.whole_family(expr) {
+            return self.family_columns(symbol);
+        }
+        let mut name = expr.span.one_line();
+        let is_member = |member: &&crate::language::syntax::Reference| {
+            !member.indices.is_empty()
+                && member.attribute.is_none()
+                && member.arguments.is_none()
+                && !member.primed
+        };
+        if let Some(member) = expr.reference().filter(is_member) {
+            let (symbol, positions) = self.resolve(member, &Scope::top())?;
+            name = self.family(symbol)?.members.label(symbol.spelled(), positions[0] as usize);
+        }
+        Ok((vec![name], vec![self.lower(expr, &Scope::top())?]))
+    }
+
+    /// The shortest and the longest constant delay under `roots`, and how far they may look back.
+    fn lags(&mut self, roots: &[Node]) -> [Node; 3] {
+        let graph = &mut self.graph;
+        let (mut short, mut long, never) = (Vec::new(), Vec::new(), graph.constant(f64::INFINITY));
+        let mut is_bounded = true;
+        for tap in taps(graph, roots)
+            .into_iter()
+            .filter(|tap| !matches!(tap.source, Some(Source::Table(_))))
+        {
+            let lag = graph.constant_lag(tap.time).filter(|_| tap.is_bounded);
+            is_bounded &= lag.is_some();
+            long.extend(lag);
+            if let (Some(lag), None) = (lag, tap.source) {
+                let is_none = graph.with(Binary::Equal, lag, 0.0);
+                short.push(if tap.integrals > 0 { lag } else { graph.select(is_none, never, lag) });
+            }
+        }
+        long.push(graph.constant(0.0));
+        let [shortest, longest] =
+            [(short, Fold::Min), (long, Fold::Max)].map(|(mut lags, fold)| {
+                lags.sort_unstable();
+                lags.dedup();
+                graph.fold_all(&lags, fold)
+            });
+        [shortest, longest, if is_bounded { longest } else { never }]
+    }
+
+    fn assemble(
+        mut self,
+        frame: Frame,
+        mut events: Vec<Event>,
+        conditions: &[Node],
+        column_names: Arc<[String]>,
+        column_nodes: Vec<Node>,
+    ) -> Program {
+        let mut signals: Vec<_> = self.measures.all.iter().map(|measure| measure.signal).collect();
+        signals.extend(self.cuts(&signals));
+        let mut watches = Watches::default();
+        let rate_nodes = watches.lock(&mut self.graph, &self.states.rates, true);
+        let conditions = watches.lock(&mut self.graph, conditions, false);
+        watches.follow_sources(&mut self.graph, &signals);
+        let held = watches.held;
+        let listed = watches.list(&mut self.graph);
+        let settle =
+            [listed.foreseen.as_slice(), &listed.sampled, &listed.slopes, &conditions].concat();
+
+        let assigned = events.iter().flat_map(|event| &event.value_nodes);
+        let everything: Vec<_> = assigned
+            .chain(&rate_nodes)
+            .chain(&settle)
+            .chain(&signals)
+            .chain(&column_nodes)
+            .copied()
+            .collect();
+        let ([shortest_lag, ..], [_, longest_lag, reach]) =
+            (self.lags(&rate_nodes), self.lags(&everything));
+        let [shortest_lag, longest_lag, reach] =
+            [shortest_lag, longest_lag, reach].map(|lag| self.fix(lag));
+
+        let (states, given) = (self.states.count, self.measures.all.len().max(1));
+        let mut layout = Layout::new(self.varied.len(), held, states, given);
+        layout.store_reads(&self.graph, &everything);
+        let mut initial = self.states.initial.clone();
+        if !layout.stored.is_empty() {
+            let past = self.history(&layout.stored.as_slice().into());
+            initial.push(self.graph.widen(past, layout.stored.len()));
+        }
+        let (fed_back, is_neutral) = feedback(&self.graph, &layout, &rate_nodes);
+
+        let Lowering { graph, pins, fixed, states, sources, measures, request, files, .. } = self;
+        let mut pins: Vec<_> =
+            pins.into_iter().filter(|&(node, _)| graph.is_varied(node)).collect();
+        pins.sort_by_key(|&(node, _)| node);
+        let pin_nodes: Vec<_> = pins.iter().map(|&(node, _)| node).collect();
+        let pin_layout = Layout::new(layout.varied, 0, 0, 0);
+        let mut registers = layout.end();
+        let mut tape = |outputs: &[Node]| {
+            let tape = Tape::new(&graph, &layout, outputs, registers);
+            registers = tape.end();
+            tape
+        };
+        // The tapes that run on lanes come first, so that a batch needs the fewest registers.
+        let (rates, guards, signals) = (tape(&rate_nodes), tape(&listed.sampled), tape(&signals));
+        events.iter_mut().for_each(|event| event.values = tape(&event.value_nodes));
+        Program {
+            pins: Tape::new(&graph, &pin_layout, &pin_nodes, pin_layout.end()),
+            pinned: pins.iter().flat_map(|(_, values)| values.iter().copied()).collect(),
+            fixed: tape(&fixed.iter().map(|&(node, _)| node).collect::<Vec<_>>()),
+            start: frame.start,
+            end: frame.end,
+            span: frame.span,
+            from: frame.from,
+            shortest_lag,
+            longest_lag,
+            reach,
+            initial: tape(&initial),
+            rates,
+            rate_nodes,
+            fed_back,
+            is_neutral,
+            sums: tape(&states.sums),
+            bounds: states.bounds,
+            state_names: states.names,
+            watches: listed.watches,
+            foreseen: graph.total_len(&listed.foreseen),
+            settle: tape(&settle),
+            guards,
+            events,
+            conditions,
+            processes: sources.processes,
+            tables: sources.tables,
+            files,
+            rows: request.rows.clone(),
+            column_names,
+            columns: tape(&column_nodes),
+            column_nodes,
+            measures: measures.all,
+            signals,
+            jacobian: OnceLock::new(),
+            registers,
+            layout,
+            graph,
+        }
+    }
+}
+
+/// The channels that `rates` read, and whether they read any slope.
+fn feedback(graph: &Graph, layout: &Layout, rates: &[Node]) -> (Vec<u32>, bool) {
+    let (mut is_read, mut is_neutral) = (vec![false; layout.stored.len()], false);
+    for node in graph.reachable(rates, |node| graph.follows_solution(node)) {
+        if let Op::Past { states, derivative } = graph.op(node) {
+            is_neutral |= derivative > 0;
+            for &state in graph.pattern(states).indices.iter() {
+                is_read[layout.channel(state) as usize] = true;
+            }
+        }
+    }
+    ((0..is_read.len() as u32).filter(|&channel| is_read[channel as usize]).collect(), is_neutral)
+}

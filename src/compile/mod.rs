@@ -1,0 +1,27 @@
+//! Turns a model, and what is asked of it, into the tapes that the solver runs.
+//!
+//! Sizes, indices and other choices of structure are made for the parameters at hand, and are
+//! *pinned*. One [`Program`] then serves every point of a sweep at which the pins hold.
+
+mod assembly;
+mod definitions;
+mod delay;
+mod events;
+mod expression;
+mod lowering;
+mod measures;
+mod members;
+mod networks;
+mod program;
+mod request;
+mod scope;
+mod sources;
+mod states;
+mod transitions;
+mod watches;
+
+pub use expression::OUT_OF_RANGE;
+pub use program::{
+    Event, Fixed, Jacobian, Measure, Process, Program, Size, Statistic, Trigger, Watch, Watched,
+};
+pub use request::{Request, Rows, Setting, Value};

@@ -1,0 +1,318 @@
+//! A compiled model.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use super::members::Members;
+use super::request::Rows;
+use crate::language::Span;
+use crate::table::Series;
+use crate::tape::{Graph, Indices, Layout, Node, Pattern, Source, Tape};
+
+/// The position of a value that is computed once for each solve, from its parameters.
+#[derive(Clone, Copy, Debug)]
+pub struct Fixed(pub usize);
+
+/// Everything that a solver needs to know of a model.
+#[derive(Debug)]
+pub struct Program {
+    pub graph: Graph,
+    pub layout: Layout,
+    /// The size of a file of registers that suits all the tapes.
+    pub registers: usize,
+    pub(super) pins: Tape,
+    pub(super) pinned: Vec<f64>,
+
+    /// Gives the [`Fixed`] values.
+    pub fixed: Tape,
+    pub start: Fixed,
+    pub end: Fixed,
+    /// The length of the model's own time span, which `--until` does not change.
+    pub span: Fixed,
+    /// When rows and measures begin.
+    pub from: Fixed,
+    /// The shortest constant delay in the equations.
+    pub shortest_lag: Fixed,
+    /// The longest constant delay anywhere.
+    pub longest_lag: Fixed,
+    /// How far back anything is read.
+    pub reach: Fixed,
+
+    /// Gives the states at the start, but for the sums, and then the stored ones just before it.
+    pub initial: Tape,
+    /// Gives the slopes of the states, with every switch held.
+    pub rates: Tape,
+    pub rate_nodes: Vec<Node>,
+    /// The channels of the history that the equations read.
+    pub fed_back: Vec<u32>,
+    /// Whether the equations read slopes in the past.
+    pub is_neutral: bool,
+    /// The last states are sums of others, kept so that one channel of history serves for many.
+    /// This gives their values.
+    pub sums: Tape,
+    pub bounds: Vec<Bounds>,
+    pub(super) state_names: Vec<StateNames>,
+
+    /// Those whose crossings can be foreseen come first.
+    pub watches: Vec<Watch>,
+    /// The number of watched values whose crossings can be foreseen.
+    pub foreseen: usize,
+    /// Gives every watched value, the slopes of the foreseen ones, and the conditions of events.
+    pub settle: Tape,
+    /// Gives the watched values that cannot be foreseen.
+    pub guards: Tape,
+    pub events: Vec<Event>,
+    pub conditions: Vec<Node>,
+    pub processes: Vec<Process>,
+    pub tables: Vec<(Series, bool, Span)>,
+
+    /// The data files that it was made from.
+    pub files: Vec<PathBuf>,
+
+    pub rows: Rows,
+    pub column_names: Arc<[String]>,
+    pub column_nodes: Vec<Node>,
+    /// Gives the columns from the states, or the measures from the statistics in the given bank.
+    pub columns: Tape,
+    pub measures: Vec<Measure>,
+    /// Gives what each statistic follows, and then values whose signs change where one has a kink.
+    pub signals: Tape,
+
+    pub(super) jacobian: OnceLock<Option<Jacobian>>,
+}
+
+/// The derivative of the rates by the states.
+#[derive(Debug)]
+pub struct Jacobian {
+    /// For each equation, the states that it depends on.
+    pub sparsity: Pattern,
+    pub layout: Layout,
+    /// Gives the change of the rates along the direction in the given bank.
+    pub tangent: Tape,
+}
+
+/// States that are held between two fixed values each.
+#[derive(Debug)]
+pub struct Bounds {
+    pub states: Indices,
+    pub lower: Fixed,
+    pub upper: Fixed,
+}
+
+#[derive(Debug)]
+pub(super) struct StateNames {
+    pub first: usize,
+    pub name: String,
+    pub members: Arc<Members>,
+}
+
+/// Values that lie in one piece of the number line during a step, and end it when they leave.
+#[derive(Debug)]
+pub struct Watch {
+    pub what: Watched,
+    pub value: Node,
+    /// Its positions among all watched values.
+    pub values: Range<usize>,
+    /// The first of its registers in the held bank. Each field has one for each value.
+    pub held: usize,
+    /// Which derivative of the states jumps at a crossing, if the equations depend on it. For a
+    /// delayed time, this adds to the order of the breakpoint that is passed.
+    pub order: Option<u8>,
+    /// Whether a crossing heralds a smooth pulse, which only short steps would notice.
+    pub heralds: bool,
+    /// Whether it serves only kinks, at which both sides give the same value.
+    pub is_kink: bool,
+    pub origin: Option<Span>,
+}
+
+impl Watch {
+    pub fn cite(&self) -> String {
+        self.origin.as_ref().map_or_else(|| "in the equations".into(), Span::cite)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Watched {
+    /// Holds whether the value is above zero, or is at least zero.
+    Sign { strict: bool },
+    /// Holds the value's floor.
+    Floor,
+    /// A time at which a source is read. Holds the piece's value, slope and start.
+    Time(Source),
+    /// A time at which the solution is read. If `held`, holds the breakpoints on either side.
+    Past { held: bool },
+    /// A delay, which must not turn negative.
+    Delay,
+}
+
+impl Watched {
+    /// The number of held registers for each value.
+    pub fn fields(self) -> usize {
+        match self {
+            Self::Sign { .. } | Self::Floor | Self::Time(Source::Process(_)) => 1,
+            Self::Time(Source::Table(_)) => 3,
+            Self::Past { held } => 2 * usize::from(held),
+            Self::Delay => 0,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Event {
+    /// The number of its label's symbol.
+    pub symbol: Option<usize>,
+    pub trigger: Trigger,
+    pub targets: Vec<u32>,
+    pub value_nodes: Vec<Node>,
+    /// Gives the new value of each target. An arrival's size is in the given bank.
+    pub values: Tape,
+    pub stops: bool,
+    pub origin: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Trigger {
+    At(Fixed),
+    Every(Fixed),
+    /// The position of its condition.
+    When(usize),
+    /// The number of a process.
+    On(usize),
+}
+
+#[derive(Debug)]
+pub struct Process {
+    pub rate: Fixed,
+    pub size: Size,
+    /// Names its random numbers, whatever the sizes of the model's families.
+    pub stream: u64,
+}
+
+/// The distribution of what one arrival brings.
+#[derive(Clone, Copy, Debug)]
+pub enum Size<T = Fixed> {
+    Constant(T),
+    Geometric { mean: T },
+    Uniform(T, T),
+    Exponential { mean: T },
+}
+
+impl Size {
+    pub fn map(self, value: impl Fn(Fixed) -> f64) -> Size<f64> {
+        match self {
+            Self::Constant(size) => Size::Constant(value(size)),
+            Self::Geometric { mean } => Size::Geometric { mean: value(mean) },
+            Self::Uniform(low, high) => Size::Uniform(value(low), value(high)),
+            Self::Exponential { mean } => Size::Exponential { mean: value(mean) },
+        }
+    }
+}
+
+/// One statistic of one signal.
+#[derive(Debug)]
+pub struct Measure {
+    pub statistic: Statistic,
+    pub signal: Node,
+    /// The states that the signal is made of, whose errors set its noise.
+    pub states: Vec<u32>,
+    pub origin: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Statistic {
+    Final,
+    Min,
+    Max,
+    Mean,
+    Integral,
+    First,
+    Period,
+    Damping,
+    Settling { band: Fixed },
+}
+
+/// The most entries of a Jacobian that is worth factoring.
+const DENSEST_JACOBIAN: usize = 20_000_000;
+
+impl Program {
+    /// Whether this program is the right one for these varied parameters.
+    pub fn accepts(&self, varied: &[f64]) -> bool {
+        let layout = Layout::new(varied.len(), 0, 0, 0);
+        self.pinned.is_empty() || self.pins.evaluate(&layout, varied) == self.pinned
+    }
+
+    /// Whether the same program serves every point.
+    pub fn is_universal(&self) -> bool {
+        self.pinned.is_empty()
+    }
+
+    /// The number of states whose errors are controlled: all but the sums.
+    pub fn controlled(&self) -> usize {
+        self.layout.states - self.sums.outputs()
+    }
+
+    /// Whether any measure needs more than the last values.
+    pub fn follows_signals(&self) -> bool {
+        self.measures.iter().any(|measure| !matches!(measure.statistic, Statistic::Final))
+    }
+
+    pub fn suits_lanes(&self) -> bool {
+        [&self.rates, &self.guards, &self.signals].iter().all(|tape| tape.suits_lanes())
+    }
+
+    /// Every tape that runs on the shared registers.
+    pub fn tapes(&self) -> impl Iterator<Item = &Tape> {
+        let Self { fixed, initial, rates, sums, settle, guards, columns, signals, .. } = self;
+        let events = self.events.iter().map(|event| &event.values);
+        [fixed, initial, rates, sums, settle, guards, columns, signals].into_iter().chain(events)
+    }
+
+    pub fn state_name(&self, state: usize) -> String {
+        let names =
+            &self.state_names[self.state_names.partition_point(|names| names.first <= state) - 1];
+        names.members.label(&names.name, state - names.first)
+    }
+
+    /// The watch that a watched value belongs to.
+    pub fn watch_of(&self, value: usize) -> &Watch {
+        &self.watches[self.watches.partition_point(|watch| watch.values.end <= value)]
+    }
+
+    /// Derives the Jacobian on first use. There is none if it would be too dense.
+    pub fn jacobian(&self) -> Option<&Jacobian> {
+        let derive = || {
+            use crate::tape::{Bank, Op};
+            let sparsity = self.graph.sparsity(&self.rate_nodes, true, DENSEST_JACOBIAN)?;
+            let (mut graph, states) = (self.graph.clone(), self.layout.states);
+            let tangents = graph.tangents(&self.rate_nodes, |graph, leaf| match graph.op(leaf) {
+                Op::Register(Bank::State, first) => {
+                    Some(graph.register(Bank::Given, first as usize, graph.len(leaf)))
+                }
+                // A read just behind the present moves with it. The last given register holds
+                // the length of the step, to tell how near a read is.
+                Op::Past { states: read, derivative: 0 } if !graph.has_unbound(leaf) => {
+                    let direction = graph.register(Bank::Given, 0, states);
+                    let direction = graph.pick(direction, graph.pattern(read).indices.clone());
+                    let (now, step) = (graph.time(), graph.register(Bank::Given, states, 1));
+                    let lag = graph.subtract(now, graph.operands(leaf)[0]);
+                    let share = graph.divide(lag, step);
+                    let is_near = graph.with(crate::tape::Binary::Less, share, 0.1);
+                    Some(graph.and(is_near, direction))
+                }
+                _ => None,
+            });
+            let widths = self.rate_nodes.iter().map(|&rate| self.graph.len(rate));
+            let tangents: Vec<_> = tangents
+                .into_iter()
+                .zip(widths)
+                .map(|(node, len)| graph.widen(node, len))
+                .collect();
+            let mut layout = self.layout.clone();
+            layout.given = states + 1;
+            let tangent = Tape::new(&graph, &layout, &tangents, layout.end());
+            Some(Jacobian { sparsity, layout, tangent })
+        };
+        self.jacobian.get_or_init(derive).as_ref()
+    }
+}

@@ -1,0 +1,475 @@
+//! The states: their numbering, starting values, histories, equations and bounds.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::lowering::{Lowered, Lowering};
+use super::members::{Members, in_order};
+use super::program::{Bounds, StateNames};
+use super::scope::{ARRAY, Scope, has_integral};
+use crate::language::syntax::{Assignment, Declaration, Range};
+use crate::language::{Kind, Span, Symbol};
+use crate::tape::{Bank, Binary, Graph, Indices, Node, NodeMap, Op, Pieces, deep};
+
+const MOST_STATES: usize = 20_000_000;
+
+/// More sums than this would cost more as states than they save as history.
+const MOST_SUMS: usize = 8;
+
+#[derive(Default)]
+pub struct States {
+    pub count: usize,
+    /// The first state of each symbol, and whether it changes continuously.
+    blocks: FxHashMap<usize, (u32, Bank)>,
+    pub names: Vec<StateNames>,
+    /// End to end, the value of each state at the start.
+    pub initial: Vec<Node>,
+    /// The same before the start, as functions of time.
+    history: Vec<Node>,
+    history_pieces: Option<Pieces>,
+    /// Linear expressions that are states of their own, the last ones, so that they are stored.
+    pub sums: Vec<Node>,
+    pub takes_sums: bool,
+    /// The slope of each state, once all are known.
+    pub rates: Vec<Node>,
+    resolved: NodeMap<Node>,
+    pub bounds: Vec<Bounds>,
+    pub is_changed: Vec<bool>,
+}
+
+impl States {
+    pub fn have_past(&self) -> bool {
+        self.history_pieces.is_some()
+    }
+
+    /// The numbers among all states of some members of a symbol.
+    pub fn numbers(&self, symbol: &Symbol, positions: &[u32]) -> Option<Indices> {
+        let &(first, _) = self.blocks.get(&symbol.id)?;
+        Some(positions.iter().map(|position| first + position).collect())
+    }
+}
+
+impl<'a> Lowering<'a> {
+    /// Numbers the declared states, and then the firings under way of named, delayed transitions.
+    pub fn number_states(&mut self) -> Lowered<()> {
+        let model = self.model;
+        let delayed = model.transitions.iter().filter(|transition| transition.delay.is_some());
+        let counted =
+            delayed.filter_map(|transition| model.symbol(&transition.label.as_ref()?.name.key));
+        for symbol in model.symbols_of(Kind::State).chain(counted) {
+            let (key, members) = (&symbol.target.name.key, self.family(symbol)?.members.clone());
+            let mut amounts =
+                model.transitions.iter().flat_map(|each| each.inputs.iter().chain(&each.outputs));
+            let flows = symbol.kind == Kind::Transition
+                || amounts.any(|amount| amount.state.name.key == *key);
+            let moves =
+                flows || model.equations.iter().any(|equation| equation.target.name.key == *key);
+            let bank = if moves { Bank::State } else { Bank::Discrete };
+            self.states.blocks.insert(symbol.id, (self.states.count as u32, bank));
+            let name = match symbol.kind {
+                Kind::State => symbol.spelled().into(),
+                _ => format!("pending({})", symbol.spelled()),
+            };
+            self.add_states(name, members);
+            if self.states.count > MOST_STATES {
+                let cause = format!("a model may have at most {MOST_STATES} states");
+                return Err(symbol.target.span.error(cause).help("make its families smaller"));
+            }
+        }
+        self.states.is_changed = vec![false; self.states.count];
+        Ok(())
+    }
+
+    fn add_states(&mut self, name: String, members: Arc<Members>) {
+        let first = self.states.count;
+        self.states.count += members.len();
+        self.states.names.push(StateNames { first, name, members });
+    }
+
+    /// The present values of some members of a state.
+    pub fn state(&mut self, symbol: &'a Symbol, positions: &Indices) -> Lowered<Node> {
+        let len = self.family(symbol)?.members.len();
+        // While sizes are worked out there are no numbers, but to use a state there is an error anyway.
+        let (first, bank) = self.states.blocks.get(&symbol.id).copied().unwrap_or((0, Bank::State));
+        let all = self.graph.register(bank, first as usize, len);
+        Ok(self.graph.pick(all, positions.clone()))
+    }
+
+    /// All members of a state, in order.
+    pub fn all_of_state(&mut self, symbol: &'a Symbol) -> Lowered<Vec<Node>> {
+        let all: Vec<u32> = (0..self.family(symbol)?.members.len() as u32).collect();
+        batches_of(&all).map(|positions| self.state(symbol, &positions)).collect()
+    }
+
+    pub fn pending(&mut self, transition: &'a Symbol, positions: &Indices) -> Lowered<Node> {
+        match self.states.blocks.contains_key(&transition.id) || self.states.count == 0 {
+            true => self.state(transition, positions),
+            false => Ok(self.graph.constant(0.0)),
+        }
+    }
+
+    /// Lowers the starting values and the histories, which may refer to those of other states.
+    pub fn start_states(&mut self) -> Lowered<()> {
+        let (mut initial, mut history) = (Vec::new(), Vec::new());
+        let mut symbols: Vec<_> =
+            self.states.blocks.keys().map(|&id| &self.model.symbols[id]).collect();
+        symbols.sort_by_key(|symbol| self.states.blocks[&symbol.id].0);
+        for symbol in symbols {
+            let (mut starts, mut pasts) = (Vec::new(), Vec::new());
+            for batch in &self.family(symbol)?.batches {
+                let [start, past] = match symbol.parts.get(batch.part) {
+                    Some(part) => self.start_of(part, &batch.scope),
+                    None => [self.graph.constant(0.0); 2],
+                };
+                starts.push((batch.positions.clone(), start));
+                pasts.push((batch.positions.clone(), past));
+            }
+            initial.extend(in_order(&mut self.graph, starts));
+            history.extend(in_order(&mut self.graph, pasts));
+        }
+        let banks = [Bank::State, Bank::Discrete];
+        let circular = "starts from a value that depends on itself";
+        self.states.initial = self.close(&initial, &banks, &mut NodeMap::default(), circular)?;
+        self.states.history = self.close(&history, &banks, &mut NodeMap::default(), circular)?;
+        let all = [self.states.initial.as_slice(), &self.states.history].concat();
+        if let Some(&slope) = all.iter().find(|&&node| self.graph.follows_solution(node)) {
+            let place = self.graph.origin(slope).unwrap_or(&self.model.text);
+            return Err(place
+                .error("a starting value cannot use a slope")
+                .help("write out its value"));
+        }
+        self.states.history_pieces = Some(self.graph.pieces(&self.states.history));
+        Ok(())
+    }
+
+    fn start_of(&mut self, part: &'a Declaration, scope: &Scope<'a>) -> [Node; 2] {
+        let start = self.lower(&part.value, scope).and_then(|start| {
+            let is_finite = |graph: &mut Graph, value| {
+                let size = graph.unary(crate::tape::Unary::Abs, value);
+                graph.with(Binary::Less, size, f64::INFINITY)
+            };
+            if self.graph.is_static(start) {
+                self.require(start, is_finite, |value| {
+                    part.value
+                        .span
+                        .error(format!("this starts at {value}"))
+                        .help("a state must be finite")
+                })?;
+            }
+            Ok(start)
+        });
+        let start = self.faults.keep(start).unwrap_or(self.start);
+        let past = part.history.as_ref().map(|history| self.lower(history, scope));
+        [start, past.and_then(|past| self.faults.keep(past)).unwrap_or(start)]
+    }
+
+    /// Some states before the start.
+    pub fn history(&mut self, states: &Indices) -> Node {
+        let pieces =
+            self.states.history_pieces.as_ref().expect("reads are refused until there is a past");
+        let (needed, places) = pieces.narrow(states);
+        let parts: Vec<_> = needed.iter().map(|&piece| self.states.history[piece]).collect();
+        let whole = self.graph.concat(&parts);
+        self.graph.pick(whole, places)
+    }
+
+    /// Puts `values` in the place of the registers of `banks` within `values` themselves.
+    fn close(
+        &mut self,
+        values: &[Node],
+        banks: &[Bank],
+        done: &mut NodeMap<Node>,
+        circular: &str,
+    ) -> Lowered<Vec<Node>> {
+        let mut closing = Closing {
+            values,
+            pieces: self.graph.pieces(values),
+            banks,
+            done,
+            underway: Vec::new(),
+        };
+        let closed = values.iter().map(|&value| {
+            let closed = closing.close(&mut self.graph, value)?;
+            Ok(self.graph.widen(closed, self.graph.len(value)))
+        });
+        closed.collect::<Result<_, u32>>().map_err(|state| {
+            let (name, place) = self.declaration_of(state as usize);
+            place
+                .error(format!("`{name}` {circular}"))
+                .help("solve for it by hand, and write the result")
+        })
+    }
+
+    /// A state's name, and where it is declared.
+    pub fn declaration_of(&self, state: usize) -> (String, &'a Span) {
+        let names = self
+            .states
+            .names
+            .iter()
+            .rfind(|names| names.first <= state)
+            .expect("state 0 has a name");
+        let symbol = self.model.symbols.iter().find(|symbol| symbol.spelled() == names.name);
+        let place = symbol.map_or(&self.model.text, |symbol| &symbol.target.span);
+        (names.members.label(&names.name, state - names.first), place)
+    }
+
+    /// A state that stands for `value`, if that is a sum of several states. Its past then takes
+    /// one channel of the history and one read, in place of one for each term.
+    pub fn stored_sum(&mut self, value: Node, place: &Span) -> Option<Node> {
+        let known = self.states.sums.iter().position(|&sum| sum == value);
+        if known.is_none() {
+            let graph = &self.graph;
+            let has_room = self.states.takes_sums && self.states.sums.len() < MOST_SUMS;
+            let is_sum = has_room
+                && graph.len(value) == 1
+                && graph.is_linear(value, |bank| bank == Bank::State);
+            let terms = is_sum.then(|| graph.sparsity(&[value], false, usize::MAX))??;
+            if terms.indices.len() < 3 {
+                return None;
+            }
+            let past = Closing::apply(
+                &mut self.graph,
+                &self.states.history,
+                &[Bank::State],
+                &mut NodeMap::default(),
+                value,
+            );
+            self.states.history.push(past);
+            self.states.history_pieces = Some(self.graph.pieces(&self.states.history));
+            self.states.sums.push(value);
+            let name = place.text().split('(').next().unwrap_or_default();
+            self.add_states(name.into(), Members::single().into());
+        }
+        let behind = self.states.sums.len() - known.unwrap_or(self.states.sums.len() - 1);
+        Some(self.graph.register(Bank::State, self.states.count - behind, 1))
+    }
+
+    /// The slope of every state but the sums, by its equation, or zero.
+    pub fn equations(&mut self) -> Vec<Node> {
+        let mut equation_of: Vec<Option<&Assignment>> = vec![None; self.states.is_changed.len()];
+        let mut rates = Vec::new();
+        for equation in &self.model.equations {
+            let lowered = self.assigned(equation, &Scope::top()).and_then(|values| {
+                for &state in values.iter().flat_map(|(states, _)| states.iter()) {
+                    if let Some(earlier) = equation_of[state as usize].replace(equation) {
+                        let cause = format!(
+                            "`{}` has two equations",
+                            self.declaration_of(state as usize).0
+                        );
+                        let error = equation
+                            .target
+                            .span
+                            .error(cause)
+                            .help("remove one, or narrow its range");
+                        return Err(error.related(&earlier.target.span, "the first is here"));
+                    }
+                }
+                Ok(values)
+            });
+            rates.extend(self.faults.keep(lowered).unwrap_or_default());
+        }
+        let zero = self.graph.constant(0.0);
+        for names in self.states.names.iter().filter(|names| names.first < equation_of.len()) {
+            let states = (names.first..names.first + names.members.len())
+                .filter(|&state| equation_of[state].is_none());
+            let states: Vec<_> = states.map(|state| state as u32).collect();
+            rates.extend(batches_of(&states).map(|states| (states, zero)));
+        }
+        in_order(&mut self.graph, rates)
+    }
+
+    /// The states that an equation or an assignment is for, in batches, with their values.
+    pub fn assigned(
+        &mut self,
+        assignment: &'a Assignment,
+        outer: &Scope<'a>,
+    ) -> Lowered<Vec<(Indices, Node)>> {
+        let Assignment { target, value } = assignment;
+        let symbol =
+            self.model.symbol(&target.name.key).expect("names are checked before compiling");
+        let (scope, indices) = self.expand_target(outer, target)?;
+        let positions = self.positions(symbol, &indices, &scope, &target.span)?;
+        let states = self.states.numbers(symbol, &positions).expect("states are numbered first");
+        states.iter().for_each(|&state| self.states.is_changed[state as usize] = true);
+        let (mut values, mut rest) = (Vec::new(), &states[..]);
+        for batch in scope.batches(has_integral(value)) {
+            let (own, later) = rest.split_at(batch.len);
+            values.push((own.into(), self.lower(value, &batch)?));
+            rest = later;
+        }
+        Ok(values)
+    }
+
+    /// Makes bounded states rest, adds the slopes of the sums, and puts equations for slopes.
+    pub fn finish_rates(&mut self, mut rates: Vec<Node>) -> Lowered<()> {
+        for symbol in self.model.symbols_of(Kind::State) {
+            for batch in &self.family(symbol)?.batches {
+                if let Some(range) = &symbol.parts[batch.part].range {
+                    self.bound(symbol, &batch.positions, range, &batch.scope, &mut rates)?;
+                }
+            }
+        }
+        for sum in self.states.sums.clone() {
+            rates.push(self.graph.slope(sum));
+        }
+        let mut resolved = NodeMap::default();
+        let circular = "has a slope that depends on itself, with no delay";
+        self.states.rates = self.close(&rates, &[Bank::Slope], &mut resolved, circular)?;
+        self.states.resolved = resolved;
+        Ok(())
+    }
+
+    /// `node` with the equations in the place of any present slopes.
+    pub fn with_slopes(&mut self, node: Node) -> Node {
+        let States { rates, resolved, .. } = &mut self.states;
+        let closed = Closing::apply(&mut self.graph, rates, &[Bank::Slope], resolved, node);
+        self.graph.widen(closed, self.graph.len(node))
+    }
+
+    fn bound(
+        &mut self,
+        symbol: &'a Symbol,
+        positions: &Indices,
+        range: &'a Range,
+        scope: &Scope<'a>,
+        rates: &mut Vec<Node>,
+    ) -> Lowered<()> {
+        let lower = self.lower_static(&range.first, scope, "a bound")?;
+        let upper = self.lower_static(&range.last, scope, "a bound")?;
+        let states = self.states.numbers(symbol, positions).expect("states are numbered first");
+        let whole = self.graph.concat(&self.states.initial);
+        let (now, start) = (self.graph.time(), self.graph.pick(whole, states.clone()));
+        let start = self.graph.substitute(start, now, self.start);
+        let place = range.first.span.through(&range.last.span);
+        if self.graph.is_static(start) {
+            let is_inside = |graph: &mut Graph, start| {
+                let (above, below) = (
+                    graph.binary(Binary::AtMost, lower, start),
+                    graph.binary(Binary::AtMost, start, upper),
+                );
+                graph.and(above, below)
+            };
+            self.require(start, is_inside, |start| {
+                let cause = format!("`{}` starts at {start}, outside its bounds", symbol.spelled());
+                place.error(cause).help("start it within them")
+            })?;
+        }
+        let (value, pieces) = (self.state(symbol, positions)?, self.graph.pieces(rates));
+        let graph = &mut self.graph;
+        let (needed, places) = pieces.narrow(&states);
+        let old: Vec<_> = needed.iter().map(|&piece| rates[piece]).collect();
+        let old = graph.concat(&old);
+        let free = graph.pick(old, places.clone());
+        let mut rate = free;
+        for (bound, is_lower) in [(lower, true), (upper, false)] {
+            if graph.as_constant(bound).is_some_and(f64::is_infinite) {
+                continue;
+            }
+            let (zero, one) = (graph.constant(0.0), graph.constant(1.0));
+            let (beyond, within) = if is_lower { (value, bound) } else { (bound, value) };
+            let is_there = graph.binary(Binary::AtMost, beyond, within);
+            let inward = if is_lower { free } else { graph.negate(free) };
+            // The sign of the push matters, and so is watched, only at the bound.
+            let push = graph.select(is_there, inward, one);
+            let rests = graph.binary(Binary::Less, push, zero);
+            [is_there, rests].into_iter().for_each(|switch| graph.credit(switch, &place));
+            rate = graph.select(rests, zero, rate);
+        }
+        let numbers: Vec<u32> = needed
+            .iter()
+            .flat_map(|&piece| pieces.range(piece))
+            .map(|state| state as u32)
+            .collect();
+        let mut is_kept = vec![true; numbers.len()];
+        places.iter().for_each(|&place| is_kept[place as usize] = false);
+        let kept: Indices =
+            (0..numbers.len() as u32).filter(|&place| is_kept[place as usize]).collect();
+        let mut values = vec![(states.clone(), rate)];
+        if !kept.is_empty() {
+            values.push((super::members::take(&numbers, &kept), graph.pick(old, kept)));
+        }
+        let others = (0..rates.len()).filter(|piece| !needed.contains(piece));
+        values.extend(
+            others.map(|piece| {
+                (pieces.range(piece).map(|state| state as u32).collect(), rates[piece])
+            }),
+        );
+        *rates = in_order(graph, values);
+        let (lower, upper) = (graph.widen(lower, states.len()), graph.widen(upper, states.len()));
+        let (lower, upper) = (self.fix(lower), self.fix(upper));
+        self.states.bounds.push(Bounds { states, lower, upper });
+        Ok(())
+    }
+
+    /// Notes each state that has no equation, and that no transition or event changes.
+    pub fn report_idle_states(&mut self) {
+        for names in &self.states.names {
+            let own = self.states.is_changed.iter().skip(names.first).take(names.members.len());
+            if let Some(member) = own.into_iter().position(|&is_changed| !is_changed) {
+                let (name, place) = self.declaration_of(names.first + member);
+                let error = place.error(format!("nothing changes the state `{name}`"));
+                let remedy =
+                    format!("give it an equation, such as `{name}' = 0`, or make it a `param`");
+                self.faults.push(error.help(remedy));
+            }
+        }
+    }
+}
+
+/// Many states together, or a few one at a time.
+fn batches_of(states: &[u32]) -> impl Iterator<Item = Indices> {
+    states.chunks(if states.len() < ARRAY { 1 } else { states.len() }).map(Indices::from)
+}
+
+/// Replaces the registers of some banks by values, which may themselves use those registers.
+struct Closing<'a> {
+    values: &'a [Node],
+    pieces: Pieces,
+    banks: &'a [Bank],
+    done: &'a mut NodeMap<Node>,
+    underway: Vec<Node>,
+}
+
+impl Closing<'_> {
+    /// For values that are closed already, and so have no cycle.
+    fn apply(
+        graph: &mut Graph,
+        values: &[Node],
+        banks: &[Bank],
+        done: &mut NodeMap<Node>,
+        node: Node,
+    ) -> Node {
+        let pieces = graph.pieces(values);
+        Closing { values, pieces, banks, done, underway: Vec::new() }
+            .close(graph, node)
+            .unwrap_or(node)
+    }
+
+    /// Fails with a state whose value depends on itself.
+    fn close(&mut self, graph: &mut Graph, node: Node) -> Result<Node, u32> {
+        for register in graph
+            .reachable(&[node], |node| !graph.is_static(node) && !self.done.contains_key(&node))
+        {
+            let Op::Register(bank, first) = graph.op(register) else { continue };
+            if !self.banks.contains(&bank) || self.done.contains_key(&register) {
+                continue;
+            }
+            if self.underway.contains(&register) {
+                return Err(first);
+            }
+            self.underway.push(register);
+            let (needed, places) =
+                self.pieces.narrow(&(first..first + graph.len(register) as u32).collect());
+            let mut parts = Vec::new();
+            for value in needed.into_iter().map(|piece| self.values[piece]) {
+                let closed = deep(|| self.close(graph, value))?;
+                parts.push(graph.widen(closed, graph.len(value)));
+            }
+            self.underway.pop();
+            let whole = graph.concat(&parts);
+            self.done.insert(register, graph.pick(whole, places));
+        }
+        Ok(graph.rewrite(node, self.done, |_, _, _| None))
+    }
+}

@@ -1,0 +1,37 @@
+//! The models that are built into the library.
+
+use super::diagnostic::Diagnostic;
+
+/// A model that [`Model::load`](super::Model::load) and the command know by name.
+#[derive(Clone, Copy, Debug)]
+pub struct BuiltInModel {
+    /// What to type in place of a file's name.
+    pub name: &'static str,
+    /// The model file.
+    pub text: &'static str,
+}
+
+macro_rules! models {
+    ($($name:literal),*) => {
+        &[$(BuiltInModel { name: $name, text: include_str!(concat!("../../models/", $name, ".lag")) }),*]
+    };
+}
+
+/// Every built-in model.
+pub const BUILT_IN_MODELS: &[BuiltInModel] = models!["queue", "oscillator", "mackey-glass"];
+
+impl BuiltInModel {
+    /// Finds a model by its name.
+    pub fn named(name: &str) -> Result<Self, Diagnostic> {
+        BUILT_IN_MODELS.iter().find(|model| model.name == name).copied().ok_or_else(|| {
+            Diagnostic::new(format!("`{name}` is neither a file nor a built-in model"))
+                .help("`lagflow models` lists the built-in ones")
+                .suggest(name, BUILT_IN_MODELS.iter().map(|model| model.name))
+        })
+    }
+
+    /// The first line of its opening comment.
+    pub fn summary(&self) -> &'static str {
+        self.text.lines().next().unwrap_or_default().trim_start_matches(['#', ' '])
+    }
+}

@@ -1,0 +1,255 @@
+//! The arithmetic of an explicit Runge-Kutta step, on all lanes at once.
+//!
+//! Every array is flat: all lanes of the first state, then of the second, and so on. The kernels go
+//! through them [`WIDTH`] numbers at a time, whether those are lanes or the states of one solve.
+
+use std::ops::Range;
+
+use super::dense::{Dense, Strided};
+use super::tableau::Tableau;
+use crate::tape::{Row, WIDTH, each, vectorized};
+
+pub struct Stages<const L: usize> {
+    pub tableau: &'static Tableau,
+    states: usize,
+    pub before: Vec<Row<L>>,
+    pub after: Vec<Row<L>>,
+    /// The slopes of each stage in turn.
+    slopes: Vec<Row<L>>,
+    coefficients: Vec<Row<L>>,
+    stage_weights: Vec<Weights>,
+    error_weights: Vec<Weights>,
+    dense_weights: Vec<Weights>,
+}
+
+/// The weights that are not zero, each with the offset of its stage among the flat slopes.
+type Weights = Vec<(usize, f64)>;
+
+/// Runs `$work` for each turn of `$range`, with `$at` its offset and `$n` its constant length.
+macro_rules! in_turns {
+    ($range:expr, |$at:ident, $n:ident| $work:expr) => {
+        vectorized(
+            #[inline(always)]
+            || {
+                let Range { start: mut $at, end } = $range;
+                while $at + WIDTH <= end {
+                    const $n: usize = WIDTH;
+                    $work;
+                    $at += WIDTH;
+                }
+                while L == 1 && $at < end {
+                    const $n: usize = 1;
+                    $work;
+                    $at += 1;
+                }
+            },
+        )
+    };
+}
+
+#[inline(always)]
+fn turn<const N: usize>(values: &[f64], at: usize) -> &Row<N> {
+    values[at..].first_chunk().expect("turns lie within their arrays")
+}
+
+#[inline(always)]
+fn put<const N: usize>(values: &mut [f64], at: usize, row: Row<N>) {
+    values[at..][..N].copy_from_slice(&row);
+}
+
+#[inline(always)]
+fn weighted<const N: usize>(weights: &Weights, slopes: &[f64], at: usize) -> Row<N> {
+    let mut sum = [0.0; N];
+    for &(stage, weight) in weights {
+        let slope = turn::<N>(slopes, stage + at);
+        sum = each(|i| weight.mul_add(slope[i], sum[i]));
+    }
+    sum
+}
+
+#[inline(always)]
+fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+impl<const L: usize> Stages<L> {
+    pub fn new(tableau: &'static Tableau, states: usize) -> Self {
+        let sparse = |rows: &[&[f64]]| -> Vec<Weights> {
+            let offsets = || (0..).map(|stage| stage * states * L);
+            rows.iter()
+                .map(|row| {
+                    offsets().zip(row.iter().copied()).filter(|term| term.1 != 0.0).collect()
+                })
+                .collect()
+        };
+        let rows = |arrays: usize| vec![[0.0; L]; arrays * states];
+        Self {
+            tableau,
+            states,
+            before: rows(1),
+            after: rows(1),
+            slopes: rows(tableau.nodes.len()),
+            coefficients: rows(tableau.degree()),
+            stage_weights: sparse(tableau.stages),
+            error_weights: sparse(tableau.errors),
+            dense_weights: sparse(tableau.dense),
+        }
+    }
+
+    pub fn slope(&self, stage: usize) -> &[Row<L>] {
+        &self.slopes[stage * self.states..][..self.states]
+    }
+
+    pub fn slope_mut(&mut self, stage: usize) -> &mut [Row<L>] {
+        &mut self.slopes[stage * self.states..][..self.states]
+    }
+
+    /// Writes the states at which `stage` is evaluated.
+    pub fn stage_states(&mut self, stage: usize, lengths: &Row<L>, out: &mut [Row<L>]) {
+        let (weights, out) = (&self.stage_weights[stage - 1], out.as_flattened_mut());
+        let (before, slopes) = (self.before.as_flattened(), self.slopes.as_flattened());
+        let mut after = (stage == self.tableau.solution).then_some(self.after.as_flattened_mut());
+        in_turns!(0..before.len(), |at, N| {
+            let (sum, start) = (weighted::<N>(weights, slopes, at), turn::<N>(before, at));
+            let states: Row<N> = each(|i| lengths[i % L].mul_add(sum[i], start[i]));
+            put(out, at, states);
+            if let Some(after) = &mut after {
+                put(after, at, states);
+            }
+        });
+    }
+
+    /// For each lane, the largest error of its first `controlled` states in units of the
+    /// tolerance, and the largest of those states. The error is NaN if any is.
+    pub fn errors(
+        &self,
+        controlled: usize,
+        lengths: &Row<L>,
+        [rtol, atol]: &[Row<L>; 2],
+    ) -> [Row<L>; 2] {
+        let (before, after) = (self.before.as_flattened(), self.after.as_flattened());
+        let (mut norms, mut magnitude) = ([[0.0; L]; 2], [0.0; L]);
+        for (weights, norm) in self.error_weights.iter().zip(&mut norms) {
+            let (mut worst, mut total, mut largest) = ([0.0; WIDTH], [0.0; WIDTH], [0.0; WIDTH]);
+            in_turns!(0..controlled * L, |at, N| {
+                let error = weighted::<N>(weights, self.slopes.as_flattened(), at);
+                let (old, new) = (turn::<N>(before, at), turn::<N>(after, at));
+                for i in 0..N {
+                    let ratio = error[i].abs()
+                        / rtol[i % L].mul_add(larger(old[i].abs(), new[i].abs()), atol[i % L]);
+                    worst[i] = larger(ratio, worst[i]);
+                    total[i] += ratio;
+                    largest[i] = larger(new[i].abs(), largest[i]);
+                }
+            });
+            for i in 0..if controlled * L < WIDTH { 1 } else { WIDTH } {
+                let lane = i % L;
+                norm[lane] = if total[i].is_nan() {
+                    f64::NAN
+                } else {
+                    larger(worst[i] * lengths[lane], norm[lane])
+                };
+                magnitude[lane] = larger(largest[i], magnitude[lane]);
+            }
+        }
+        let [high, low] = norms;
+        let blended = |i: usize| {
+            if high[i] == 0.0 {
+                0.0
+            } else {
+                high[i] / (1.0 + 0.01 * (low[i] / high[i]).powi(2)).sqrt()
+            }
+        };
+        [if self.error_weights.len() == 2 { each(blended) } else { high }, magnitude]
+    }
+
+    /// Computes the dense output of some states.
+    pub fn interpolate(&mut self, states: Range<usize>, lengths: &Row<L>) {
+        let (slopes, coefficients) =
+            (self.slopes.as_flattened(), self.coefficients.as_flattened_mut());
+        let (rows, size) = (&self.dense_weights, self.states * L);
+        in_turns!(states.start * L..states.end * L, |at, N| {
+            let first = turn::<N>(slopes, at);
+            put::<N>(coefficients, at, each(|i| lengths[i % L] * first[i]));
+            for (power, weights) in (1..).zip(rows) {
+                // The weights are large and cancel, so differences keep a straight line straight.
+                let mut sum = [0.0; N];
+                for &(stage, weight) in weights {
+                    let slope = turn::<N>(slopes, stage + at);
+                    sum = each(|i| weight.mul_add(slope[i] - first[i], sum[i]));
+                }
+                put::<N>(coefficients, power * size + at, each(|i| lengths[i % L] * sum[i]));
+            }
+        });
+    }
+
+    /// Writes the states at the same fraction of each lane's step, rounded as [`Dense::at`] does.
+    pub fn states_at(&self, fractions: &Row<L>, out: &mut [Row<L>]) {
+        let (before, coefficients) = (self.before.as_flattened(), self.coefficients.as_flattened());
+        let (degree, size, out) = (self.tableau.degree(), self.states * L, out.as_flattened_mut());
+        in_turns!(0..size, |at, N| {
+            let mut sum = [0.0; N];
+            for power in (0..degree).rev() {
+                let term = turn::<N>(coefficients, power * size + at);
+                sum = each(|i| (sum[i] + term[i]) * fractions[i % L]);
+            }
+            let start = turn::<N>(before, at);
+            put::<N>(out, at, each(|i| sum[i] + start[i]));
+        });
+    }
+
+    #[inline]
+    pub fn dense(&self, lane: usize, start: f64, end: f64) -> Dense<'_> {
+        Dense {
+            start,
+            end,
+            states: self.states,
+            degree: self.tableau.degree(),
+            before: Strided::new(&self.before, lane),
+            after: Strided::new(&self.after, lane),
+            coefficients: Strided::new(&self.coefficients, lane),
+        }
+    }
+
+    /// The step times the fastest rate in the equations, as a share of the method's limit. The
+    /// last two stages are at one time, so their difference probes the Jacobian (Hairer, 1996).
+    pub fn stiffness(&self, lane: usize) -> f64 {
+        let Tableau { stages, solution, stability, .. } = *self.tableau;
+        let (last, previous) = (stages[solution - 1], stages[solution - 2]);
+        let (mut response, mut probe) = (0.0, 0.0);
+        for state in 0..self.states {
+            let slope = |stage: usize| self.slopes[stage * self.states + state][lane];
+            let moved = (0..solution)
+                .map(|stage| (last[stage] - previous.get(stage).unwrap_or(&0.0)) * slope(stage));
+            probe = larger(moved.sum::<f64>().abs(), probe);
+            response = larger((slope(solution) - slope(solution - 1)).abs(), response);
+        }
+        if probe > 0.0 { response / probe / stability } else { 0.0 }
+    }
+
+    /// Makes the end of the step its start, in the lanes that move on.
+    pub fn advance(&mut self, moves_on: &[bool; L]) {
+        let (first, rest) = self.slopes.split_at_mut(self.states);
+        let last = &rest[(self.tableau.solution - 1) * self.states..][..self.states];
+        if L == 1 {
+            if moves_on[0] {
+                std::mem::swap(&mut self.before, &mut self.after);
+                first.copy_from_slice(last);
+            }
+            return;
+        }
+        let mask = moves_on.map(|moves_on| if moves_on { u64::MAX } else { 0 });
+        vectorized(
+            #[inline(always)]
+            || {
+                for (old, new) in
+                    self.before.iter_mut().zip(&self.after).chain(first.iter_mut().zip(last))
+                {
+                    *old = each(|i| {
+                        f64::from_bits(new[i].to_bits() & mask[i] | old[i].to_bits() & !mask[i])
+                    });
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,106 @@
+//! Why a solve could not go on.
+
+use std::fmt;
+
+use crate::table::rounded;
+
+/// A solve that could not reach its end: when, where and why.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    /// The last time reached.
+    pub time: f64,
+    /// The variable, switch or event at fault.
+    pub subject: String,
+    /// What went wrong.
+    pub cause: Cause,
+}
+
+/// What ended a solve.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// It grows without limit while the steps collapse.
+    Diverged,
+    /// It has grown past the largest number.
+    Overflow,
+    /// An operation has no finite result. The text says which.
+    NotFinite(String),
+    /// No step is short enough to meet the tolerance.
+    StepCollapsed,
+    /// The steps are so short that the end is out of reach.
+    Stalled,
+    /// A delay has turned negative.
+    NegativeDelay,
+    /// The solution is pushed onto a switch from both sides.
+    Sliding,
+    /// An event fires ever faster.
+    Accumulating,
+    /// An event has put a state beyond its bounds, at this value.
+    OutOfBounds(f64),
+}
+
+impl Failure {
+    pub(super) fn new(time: f64, subject: impl Into<String>, cause: Cause) -> Box<Self> {
+        Box::new(Self { time, subject: subject.into(), cause })
+    }
+
+    /// What to try next.
+    pub fn remedy(&self) -> &'static str {
+        match self.cause {
+            Cause::Diverged | Cause::Overflow => {
+                "end the run sooner with --until, or change the parameters"
+            }
+            Cause::NotFinite(_) => {
+                "guard it with `if` or `max`, or keep the run away from that time"
+            }
+            Cause::StepCollapsed => "look for a singularity there, or loosen --rtol and --atol",
+            Cause::Stalled => "shorten the run, slow its fastest part, or leave --method at auto",
+            Cause::NegativeDelay => "keep the delay at least 0, for example with `max(…, 0)`",
+            Cause::Sliding => {
+                "for a buffer, declare the state `within` its bounds; otherwise smooth the switch, as with `tanh`, or give it hysteresis by two `when` events"
+            }
+            Cause::Accumulating => "end the run before that time, or add an event that stops it",
+            Cause::OutOfBounds(_) => "say what becomes of the excess, for example with `min(…)`",
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (subject, time) = (&self.subject, rounded(self.time, 7));
+        match &self.cause {
+            Cause::Diverged => write!(f, "diverged at t = {time}: {subject} grows without bound"),
+            Cause::Overflow => {
+                write!(f, "overflow at t = {time}: {subject} grows past the largest number")
+            }
+            Cause::NotFinite(why) => write!(f, "not finite at t = {time}: {subject} meets {why}"),
+            Cause::StepCollapsed => {
+                write!(
+                    f,
+                    "no solution past t = {time}: no step is short enough to follow {subject}"
+                )
+            }
+            Cause::Stalled => {
+                write!(f, "stalled at t = {time}: {subject} would take over a billion steps")
+            }
+            Cause::NegativeDelay => {
+                write!(f, "negative delay at t = {time}: {subject} lies in the future")
+            }
+            Cause::Sliding => write!(
+                f,
+                "sliding at t = {time}: the solution is pushed onto the switch {subject} from both sides, so no ordinary solution goes on from there"
+            ),
+            Cause::Accumulating => {
+                write!(f, "events accumulate at t = {time}: {subject} fires ever faster")
+            }
+            Cause::OutOfBounds(value) => {
+                write!(f, "out of bounds at t = {time}: {subject} to {}", rounded(*value, 7))
+            }
+        }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+/// Failures are rare, so they are boxed to keep results small.
+pub type Solved<T> = Result<T, Box<Failure>>;

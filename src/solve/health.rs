@@ -1,0 +1,119 @@
+//! Notices, from the run of its steps, that a solve diverges, stalls or has turned stiff.
+
+use super::failure::Cause;
+
+/// Past this a product overflows.
+pub const LARGEST: f64 = 1e290;
+
+/// Steps between looks at the rate of progress, and the most steps that a solve may need.
+const STINT: u64 = 200_000;
+const MOST_STEPS: f64 = 1e9;
+
+/// Follows the largest state through the powers of ten.
+pub struct Growth {
+    scale: f64,
+    record: f64,
+    since: (f64, u64),
+    longest_pace: f64,
+    last_pace: f64,
+    /// For how many powers of ten in a row the steps have shrunk.
+    shrinking: u8,
+    stint: (f64, u64),
+}
+
+impl Growth {
+    pub fn new(start: f64, magnitude: f64) -> Self {
+        let (scale, since) = (magnitude.max(1.0), (start, 0));
+        Self {
+            scale,
+            record: 10.0 * scale,
+            since,
+            longest_pace: 0.0,
+            last_pace: 0.0,
+            shrinking: 0,
+            stint: since,
+        }
+    }
+
+    /// After each accepted step, with the largest state and the count of steps.
+    #[inline]
+    pub fn check(&mut self, time: f64, end: f64, magnitude: f64, steps: u64) -> Result<(), Cause> {
+        if magnitude > self.record {
+            self.new_record(time, magnitude, steps)?;
+        }
+        if steps >= self.stint.1 + STINT {
+            let pace = (time - self.stint.0) / STINT as f64;
+            self.stint = (time, steps);
+            if end - time > MOST_STEPS * pace {
+                return Err(if self.shrinking >= 2 { Cause::Diverged } else { Cause::Stalled });
+            }
+        }
+        Ok(())
+    }
+
+    /// Exponential growth keeps its pace. A run-away is told by steps that shrink as it grows, once
+    /// it is beyond any plausible size or has become costly to follow.
+    #[cold]
+    fn new_record(&mut self, time: f64, magnitude: f64, steps: u64) -> Result<(), Cause> {
+        let taken = (steps - self.since.1).max(1);
+        let pace = (time - self.since.0) / taken as f64;
+        self.shrinking =
+            if pace < 0.5 * self.last_pace { self.shrinking.saturating_add(1) } else { 0 };
+        let collapse = self.longest_pace / pace;
+        // The first power of ten may have been reached after a long rest.
+        if self.since.1 > 0 {
+            self.longest_pace = self.longest_pace.max(pace);
+        }
+        (self.last_pace, self.since, self.record) = (pace, (time, steps), 10.0 * magnitude);
+        let is_vast = magnitude > 1e30 * self.scale && collapse > 100.0;
+        let is_costly = self.shrinking >= 3 && taken > 20_000 && collapse > 1000.0;
+        match () {
+            () if is_vast || is_costly => Err(Cause::Diverged),
+            () if magnitude > LARGEST => Err(Cause::Overflow),
+            () => Ok(()),
+        }
+    }
+
+    pub fn has_soared(&self, magnitude: f64) -> bool {
+        magnitude > 1e6 * self.scale
+    }
+}
+
+/// Steps between estimates of stiffness.
+pub const STIFFNESS_INTERVAL: u64 = 16;
+
+/// Decides when the other kind of method would be cheaper. Each change doubles the evidence that
+/// the next needs, so a model that suits neither does not change back and forth.
+pub struct Stiffness {
+    patience: u64,
+    evidence: u64,
+}
+
+impl Stiffness {
+    /// Factoring a large Jacobian costs as much as many explicit steps.
+    pub fn new(states: usize) -> Self {
+        Self { patience: 200 + states as u64, evidence: 0 }
+    }
+
+    /// After explicit steps of which the last used `share` of the method's stability. The model's
+    /// time span would take `steps_in_span` such steps.
+    pub fn wants_implicit(&mut self, share: f64, steps_in_span: f64) -> bool {
+        let is_extreme = steps_in_span > 300.0 * self.patience as f64;
+        let weight = if is_extreme { self.patience / 3 } else { STIFFNESS_INTERVAL };
+        self.weigh(share > 0.3, weight)
+    }
+
+    /// After an implicit step, whose length times a bound on the fastest rate is `reach`.
+    pub fn wants_explicit(&mut self, reach: f64) -> bool {
+        self.weigh(reach < 10.0, 4)
+    }
+
+    fn weigh(&mut self, favours_change: bool, weight: u64) -> bool {
+        self.evidence = if favours_change { self.evidence + weight } else { self.evidence / 2 };
+        let changes = self.evidence >= self.patience;
+        if changes {
+            (self.evidence, self.patience) = (0, 2 * self.patience);
+        }
+        changes
+    }
+}

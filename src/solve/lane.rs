@@ -1,0 +1,468 @@
+//! One solve: it plans each step, judges the attempt, and acts on what it passed.
+
+use super::agenda::Agenda;
+use super::control::Controller;
+use super::crossing::Crossings;
+use super::dense::{Dense, Strided};
+use super::driver::{Job, Outcome};
+use super::explain::not_finite;
+use super::failure::{Cause, Failure, Solved};
+use super::health::{Growth, LARGEST, Stiffness};
+use super::machine::{Machine, Side};
+use super::options::{Method, Options, Work};
+use super::overlap::{Agreement, Overlap, WORTHWHILE};
+use super::past::Breakpoint;
+use super::recorder::Recorder;
+use super::statistics::Statistics;
+use super::switches::{Change, Switches};
+use crate::compile::{Program, Rows};
+
+/// No step is longer than this share of the model's time span, or of the time so far.
+const LONGEST_STEP: f64 = 0.05;
+
+/// What a method found for a planned step.
+pub struct Attempt<'a> {
+    pub step: Dense<'a>,
+    /// In units of the tolerance.
+    pub error: f64,
+    /// The largest state at its end.
+    pub magnitude: f64,
+    /// The slopes at its start.
+    pub slopes: Strided<'a>,
+}
+
+/// What a batch has sampled across the whole step, for the guards and for the signals.
+pub type Samples<'a> = [Option<Strided<'a>>; 2];
+
+/// What the method is to do next.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Next {
+    /// Try the planned step from the same start.
+    Retry,
+    /// Go on from the end of the attempt.
+    Proceed,
+    /// Go on from the lane's own states, slopes and held registers.
+    Restart,
+    Done,
+}
+
+pub struct Lane<'a> {
+    pub machine: Machine<'a>,
+    /// The slopes that go with the machine's states, after a restart.
+    pub slopes: Vec<f64>,
+    pub time: f64,
+    /// Where the planned step ends.
+    pub target: f64,
+    pub is_implicit: bool,
+    /// Absent if the method was chosen by name.
+    pub stiffness: Option<Stiffness>,
+    pub work: Work,
+    pub recorder: Recorder<'a>,
+    options: &'a Options,
+    start: f64,
+    end: f64,
+    span: f64,
+    shortest_lag: f64,
+    /// The next time at which something is known to happen.
+    stop: f64,
+    controller: Controller,
+    overlap: Overlap,
+    growth: Growth,
+    switches: Switches,
+    crossings: Option<Crossings<'a>>,
+    agenda: Agenda,
+    statistics: Statistics<'a>,
+    follows_signals: bool,
+    failure: Option<Box<Failure>>,
+}
+
+impl<'a> Lane<'a> {
+    /// A lane that is ready for its first step, or else the outcome of a job that needs none.
+    pub fn start(
+        program: &'a Program,
+        options: &'a Options,
+        job: &Job,
+    ) -> Result<Box<Self>, Outcome> {
+        let (mut machine, jumps) = Machine::new(program, options, job);
+        let [start, end, span, shortest_lag] =
+            [program.start, program.end, program.span, program.shortest_lag]
+                .map(|fixed| machine.get(fixed));
+        let (explicit, tableau) = options.explicit(program);
+        let mut recorder = Recorder::new(&machine);
+        machine.past.breakpoints.push_back(Breakpoint {
+            time: start,
+            order: u8::from(!jumps),
+            generation: 0,
+        });
+        guess_constant(&mut machine);
+        let switches = match Switches::new(&mut machine, tableau.order) {
+            Ok(switches) => switches,
+            Err(failure) => {
+                return Err(outcome(
+                    program,
+                    options,
+                    &mut recorder,
+                    Work::default(),
+                    Some(failure),
+                ));
+            }
+        };
+        let magnitude = largest(machine.states());
+        let mut slopes = vec![0.0; program.layout.states];
+        machine.run_into(&program.rates, &mut slopes);
+        let time_scale = if magnitude > 0.0 { magnitude } else { 1.0 } / largest(&slopes);
+        let first_step =
+            (0.5 * options.rtol.powf(1.0 / tableau.error_order) * time_scale).min(1e-3 * span);
+        let first_step = first_step.max(1e3 * machine.resolution(start));
+        let is_implicit = options.method == Method::Radau && program.jacobian().is_some();
+        let mut lane = Box::new(Self {
+            slopes,
+            time: start,
+            target: start,
+            is_implicit,
+            stiffness: (options.method == Method::Auto)
+                .then(|| Stiffness::new(program.layout.states)),
+            work: Work {
+                methods: vec![if is_implicit { Method::Radau } else { explicit }],
+                ..Work::default()
+            },
+            recorder,
+            options,
+            start,
+            end,
+            span,
+            shortest_lag,
+            stop: start,
+            controller: Controller::new(first_step, tableau.error_order),
+            overlap: Overlap::default(),
+            growth: Growth::new(start, magnitude),
+            crossings: (program.guards.outputs() > 0).then(|| Crossings::new(&machine, first_step)),
+            agenda: Agenda::new(&mut machine, &switches),
+            statistics: Statistics::new(&machine, first_step),
+            follows_signals: program.follows_signals(),
+            switches,
+            machine,
+            failure: None,
+        });
+        let arrival = lane.arrive(true);
+        if lane.conclude(arrival) == Next::Done { Err(lane.finish()) } else { Ok(lane) }
+    }
+
+    pub fn finish(&mut self) -> Outcome {
+        let work = std::mem::take(&mut self.work);
+        outcome(self.machine.program, self.options, &mut self.recorder, work, self.failure.take())
+    }
+
+    /// The share of the time span that is done.
+    pub fn progress(&self) -> f64 {
+        (self.time - self.start) / (self.end - self.start)
+    }
+
+    /// Decides on an attempt. Gives what comes next, unless it is accepted.
+    #[inline]
+    pub fn judge(&mut self, attempt: &Attempt) -> Option<Next> {
+        let length = self.target - self.time;
+        if self.machine.past.history.furthest > self.time && attempt.error.is_finite() {
+            match self.overlap.judge(&mut self.machine, &attempt.step, attempt.magnitude) {
+                Agreement::Reached => {}
+                Agreement::Closer => {
+                    self.machine.past.history.furthest = f64::MIN;
+                    return Some(Next::Retry);
+                }
+                Agreement::Hopeless => return Some(self.reject(attempt, 32.0)),
+            }
+        }
+        if !(attempt.error <= 1.0 && attempt.magnitude < f64::INFINITY) {
+            return Some(
+                self.reject(attempt, if attempt.error > 1.0 { attempt.error } else { f64::NAN }),
+            );
+        }
+        self.work.steps += 1;
+        self.controller.accept(length, attempt.error);
+        self.machine.past.history.guess(&attempt.step);
+        None
+    }
+
+    /// Turns to the implicit method if steps keep using such a `share` of the explicit one's stability.
+    pub fn weigh_stiffness(&mut self, share: f64) {
+        let steps_in_span = self.span / (self.target - self.time);
+        if self
+            .stiffness
+            .as_mut()
+            .is_some_and(|stiffness| stiffness.wants_implicit(share, steps_in_span))
+        {
+            self.is_implicit = self.machine.program.jacobian().is_some();
+        }
+    }
+
+    /// Acts on an accepted step: its crossings, rows and measures, and whatever it arrives at.
+    #[inline]
+    pub fn advance(&mut self, attempt: &Attempt, samples: Samples) -> Next {
+        let result = self.pass(attempt, samples);
+        self.conclude(result)
+    }
+
+    #[inline]
+    fn conclude(&mut self, result: Solved<Next>) -> Next {
+        match result {
+            Ok(Next::Done) => Next::Done,
+            Ok(next) => {
+                self.plan();
+                next
+            }
+            Err(failure) => {
+                self.failure = Some(failure);
+                Next::Done
+            }
+        }
+    }
+
+    #[inline]
+    fn plan(&mut self) {
+        let elapsed = self.time - self.start;
+        let longest = LONGEST_STEP * if elapsed > self.span { elapsed } else { self.span };
+        let mut length =
+            if self.controller.proposal < longest { self.controller.proposal } else { longest };
+        if length > self.shortest_lag && length < WORTHWHILE * self.shortest_lag {
+            length = self.shortest_lag;
+        }
+        let distance = self.stop - self.time;
+        let is_near =
+            distance <= length || (distance <= 1.05 * length && length != self.shortest_lag);
+        let target = if is_near {
+            self.stop
+        } else if distance < 2.0 * length {
+            self.time + 0.5 * distance
+        } else {
+            self.time + length
+        };
+        // The end only cuts the last step short, so the steps before it do not depend on it.
+        self.target =
+            if target < self.end - self.machine.resolution(self.end) { target } else { self.end };
+        self.machine.past.history.furthest = f64::MIN;
+    }
+
+    #[inline]
+    fn pass(&mut self, attempt: &Attempt, [guards, signals]: Samples) -> Solved<Next> {
+        let (step, machine) = (&attempt.step, &mut self.machine);
+        let crossing = match &mut self.crossings {
+            Some(crossings) => {
+                crossings.first(machine, step, guards, self.switches.sampled(machine))?
+            }
+            None => None,
+        };
+        let time = crossing.unwrap_or(step.end);
+        self.recorder.cover(machine, step, time)?;
+        if self.follows_signals {
+            self.statistics.cover(machine, step, signals, time, attempt.magnitude)?;
+        }
+        let reach = time - machine.reach - 4.0 * machine.resolution(time);
+        machine.past.history.accept(time, reach);
+        self.time = time;
+        if let Err(cause) = self.growth.check(time, self.end, attempt.magnitude, self.work.steps) {
+            machine.visit(step, time, Side::Left);
+            return Err(self.blame(attempt, cause));
+        }
+        if crossing.is_some() {
+            // Crossings that crowd together need steps on their own scale to be told apart.
+            let proposal = &mut self.controller.proposal;
+            *proposal = proposal
+                .min(8.0 * (time - step.start))
+                .max(*proposal / 8.0)
+                .max(100.0 * machine.resolution(time));
+        } else if time < self.stop && time < self.end && !self.statistics.are_decided() {
+            if self.work.steps.is_multiple_of(64) {
+                machine.past.forget_before(reach);
+            }
+            return Ok(Next::Proceed);
+        }
+        machine.past.forget_before(reach);
+        machine.visit(step, time, Side::Right);
+        self.arrive(time < step.end)
+    }
+
+    /// Deals with all that happens at the machine's time. `is_fresh` says that the method does not
+    /// have the slopes there.
+    fn arrive(&mut self, is_fresh: bool) -> Solved<Next> {
+        let (program, machine) = (self.machine.program, &mut self.machine);
+        let (mut change, mut stops, mut rows) = (Change::default(), false, 0);
+        machine.project();
+        self.switches.settle(machine, &mut change)?;
+        while let Some(index) = self.agenda.due(machine, &self.switches)? {
+            self.agenda.fire(machine, index, &mut change)?;
+            guess_constant(machine);
+            self.switches.settle(machine, &mut change)?;
+            let event = &program.events[index];
+            stops |= event.stops;
+            rows +=
+                usize::from(event.symbol.is_some_and(|symbol| program.rows == Rows::Event(symbol)));
+            self.work.events += 1;
+        }
+        let is_shown = self.time >= machine.get(program.from);
+        for _ in 0..rows * usize::from(is_shown) {
+            self.recorder.write(machine, self.time)?;
+        }
+        if stops || self.time >= self.end || self.statistics.are_decided() {
+            return self.close(is_shown).map(|()| Next::Done);
+        }
+        if self.time > self.start {
+            self.switches.mark(machine, &mut change);
+        }
+        let (crossing, event) = (self.switches.next_crossing(machine), self.agenda.next_time());
+        self.stop = if event <= crossing + 0.5 * machine.resolution(event.min(self.end)) {
+            event
+        } else {
+            crossing
+        };
+        if change.heralds {
+            self.controller.limit(
+                (1e-5 * self.controller.proposal).max(100.0 * machine.resolution(self.time)),
+            );
+        }
+        let is_rough = change.roughest.is_some_and(|(order, _)| order <= 1);
+        if !(is_fresh || is_rough || change.is_held || !program.bounds.is_empty()) {
+            return Ok(Next::Proceed);
+        }
+        guess_constant(machine);
+        self.evaluate_slopes().map(|()| Next::Restart)
+    }
+
+    fn evaluate_slopes(&mut self) -> Solved<()> {
+        let program = self.machine.program;
+        self.machine.run_into(&program.rates, &mut self.slopes);
+        self.work.evaluations += 1;
+        match self.slopes.iter().position(|slope| !slope.is_finite()) {
+            Some(state) => {
+                let subject = format!("the equation for `{}`", program.state_name(state));
+                Err(not_finite(&mut self.machine, subject, &program.rate_nodes, state))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Writes the last rows, or the measures.
+    fn close(&mut self, is_shown: bool) -> Solved<()> {
+        let (machine, time) = (&mut self.machine, self.time);
+        match machine.program.rows {
+            Rows::Never => {
+                self.recorder.rows.push(time);
+                self.recorder.rows.extend_from_slice(self.statistics.finish(machine)?);
+            }
+            Rows::Event(_) => {}
+            _ if self.options.holds_after_stop => {
+                _ = self.recorder.repeat_until(machine, self.end)?
+            }
+            _ => {
+                let is_written = self.recorder.repeat_until(machine, time)?;
+                if time < self.end && is_shown && !is_written {
+                    self.recorder.write(machine, time)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn reject(&mut self, attempt: &Attempt, error: f64) -> Next {
+        self.work.rejections += 1;
+        self.controller.reject(self.target - self.time, error);
+        let shortest = (4.0 * f64::EPSILON * self.time.abs()).max(1e-60 * self.span);
+        let result = if self.controller.proposal > shortest {
+            Ok(Next::Retry)
+        } else {
+            self.hop(attempt, shortest)
+        };
+        self.conclude(result)
+    }
+
+    /// No step succeeds. That is right if a held switch would take the equations out of their
+    /// domain, as in `sqrt(max(x, 0))`, and then a few ulps along the slope get past it.
+    #[cold]
+    fn hop(&mut self, attempt: &Attempt, shortest: f64) -> Solved<Next> {
+        let (program, origin) = (self.machine.program, self.time);
+        let magnitude = (0..program.controlled())
+            .map(|state| attempt.step.before.get(state).abs())
+            .fold(0.0, f64::max);
+        if !attempt.error.is_finite() && !self.growth.has_soared(magnitude)
+            || !program.watches.is_empty() && magnitude < 1e100
+        {
+            for length in [64.0, 4096.0, 262_144.0].map(|ulps| ulps * shortest) {
+                self.machine.set_time(origin + length, Side::Right);
+                for (state, value) in self.machine.states_mut().iter_mut().enumerate() {
+                    *value = attempt.step.before.get(state) + length * attempt.slopes.get(state);
+                }
+                let mut change = Change::default();
+                self.machine.project();
+                self.switches.settle(&mut self.machine, &mut change)?;
+                if change.is_held {
+                    self.time = origin + length;
+                    self.machine.past.history.known_until = self.time;
+                    self.controller.limit(1e-9 * self.span);
+                    self.switches.mark(&mut self.machine, &mut change);
+                    return self.arrive(true);
+                }
+                self.evaluate_slopes()?;
+            }
+        }
+        self.machine.set_time(origin, Side::Right);
+        attempt.step.before.copy_to(0, self.machine.states_mut());
+        let state = self.culprit(attempt);
+        let (value, slope) = (attempt.step.before.get(state), attempt.slopes.get(state));
+        let cause = match () {
+            () if magnitude > LARGEST.sqrt() && !attempt.error.is_finite() => Cause::Overflow,
+            () if self.growth.has_soared(magnitude) => Cause::Diverged,
+            () if value * slope > 0.0 && slope.abs() * shortest > 1e-5 * value.abs() => {
+                Cause::Diverged
+            }
+            () => Cause::StepCollapsed,
+        };
+        Err(self.blame(attempt, cause))
+    }
+
+    /// The state that changes fastest for its size.
+    fn culprit(&self, attempt: &Attempt) -> usize {
+        let size = |state: usize| attempt.step.before.get(state).abs();
+        let largest = (0..self.machine.program.controlled()).map(size).fold(0.0, f64::max);
+        let speed = |&state: &usize| {
+            attempt.slopes.get(state).abs() / (size(state) + 1e-3 * largest + self.machine.atol)
+        };
+        (0..self.machine.program.controlled())
+            .max_by(|a, b| speed(a).total_cmp(&speed(b)))
+            .unwrap_or(0)
+    }
+
+    #[cold]
+    fn blame(&self, attempt: &Attempt, cause: Cause) -> Box<Failure> {
+        let (program, states) = (self.machine.program, self.machine.states());
+        let largest =
+            (0..program.controlled()).max_by(|&a, &b| states[a].abs().total_cmp(&states[b].abs()));
+        let has_soared = largest.filter(|&state| self.growth.has_soared(states[state].abs()));
+        let subject = match has_soared.filter(|_| cause != Cause::Stalled) {
+            _ if largest.is_none() => "the model".into(),
+            Some(state) => format!("`{}`", program.state_name(state)),
+            None => format!("`{}`", program.state_name(self.culprit(attempt))),
+        };
+        Failure::new(self.time, subject, cause)
+    }
+}
+
+fn largest(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |largest, value| value.abs().max(largest))
+}
+
+fn guess_constant(machine: &mut Machine) {
+    let states = &machine.registers[machine.program.layout.bank(crate::tape::Bank::State)];
+    machine.past.history.guess_constant(states.as_flattened());
+}
+
+fn outcome(
+    program: &Program,
+    options: &Options,
+    recorder: &mut Recorder,
+    work: Work,
+    failure: Option<Box<Failure>>,
+) -> Outcome {
+    if failure.is_some() && options.pads_failure {
+        recorder.pad(program.column_names.len());
+    }
+    Outcome { rows: std::mem::take(&mut recorder.rows), failure, work }
+}

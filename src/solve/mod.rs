@@ -1,0 +1,36 @@
+//! Solves compiled models.
+//!
+//! A [`Lane`](lane::Lane) is one solve: its clock, past, switches, events and results. It decides
+//! everything and does the rare work itself. The stages of its steps, which are most of the
+//! arithmetic, are done for many lanes at once by a [`Batch`](batch::Batch).
+
+mod agenda;
+mod arrivals;
+mod batch;
+mod control;
+mod crossing;
+mod cycles;
+mod dense;
+mod driver;
+mod explain;
+mod explicit;
+mod failure;
+mod health;
+mod history;
+mod implicit;
+mod lane;
+mod linear;
+mod machine;
+mod options;
+mod overlap;
+mod past;
+mod polynomial;
+mod probe;
+mod recorder;
+mod statistics;
+mod switches;
+mod tableau;
+
+pub use driver::{Job, Outcome, planned_rows, solve_many, solve_one};
+pub use failure::{Cause, Failure};
+pub use options::{Method, Options, Work};

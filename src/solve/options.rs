@@ -1,0 +1,111 @@
+//! How to solve, and what it took.
+
+use super::tableau::{DOP853, TSIT5, Tableau};
+use crate::compile::Program;
+
+/// A numerical method.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// An explicit method that suits the tolerance, and Radau while the equations are stiff.
+    #[default]
+    Auto,
+    /// Tsitouras's explicit method of order 5.
+    Tsit5,
+    /// Dormand and Prince's explicit method of order 8, for tight tolerances.
+    Dop853,
+    /// The implicit Radau IIA method of order 9, for stiff equations.
+    Radau,
+}
+
+impl Method {
+    /// Every method, under the name that `--method` takes.
+    pub const NAMED: [(&str, Self); 4] = [
+        ("auto", Self::Auto),
+        ("tsit5", Self::Tsit5),
+        ("dop853", Self::Dop853),
+        ("radau", Self::Radau),
+    ];
+
+    /// The name that `--method` takes.
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub rtol: f64,
+    /// Without one, it follows the size of the starting values.
+    pub atol: Option<f64>,
+    pub method: Method,
+    pub seed: u64,
+    /// Whether a run that stops goes on writing its last values, as the runs of an ensemble must.
+    pub holds_after_stop: bool,
+    /// Whether a run that fails writes its remaining rows, empty.
+    pub pads_failure: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (holds_after_stop, pads_failure) = (false, false);
+        Self {
+            rtol: 1e-7,
+            atol: None,
+            method: Method::Auto,
+            seed: 1,
+            holds_after_stop,
+            pads_failure,
+        }
+    }
+}
+
+impl Options {
+    /// The explicit method for a program. Long steps pay only where few breakpoints cut them short.
+    pub(super) fn explicit(&self, program: &Program) -> (Method, &'static Tableau) {
+        let high_order_below = match (program.watches.is_empty(), program.processes.is_empty()) {
+            (true, _) => 1e-7,
+            (false, true) => 1e-9,
+            (false, false) => 0.0,
+        };
+        match self.method {
+            Method::Dop853 => (Method::Dop853, &DOP853),
+            Method::Auto if self.rtol < high_order_below => (Method::Dop853, &DOP853),
+            _ => (Method::Tsit5, &TSIT5),
+        }
+    }
+}
+
+/// What a solve took.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    /// The methods, in the order of their first use.
+    pub methods: Vec<Method>,
+    /// Accepted steps.
+    pub steps: u64,
+    /// Steps that were tried and found too long.
+    pub rejections: u64,
+    /// Evaluations of the equations.
+    pub evaluations: u64,
+    /// Evaluations of the Jacobian.
+    pub jacobians: u64,
+    /// Firings of events.
+    pub events: u64,
+}
+
+impl Work {
+    pub(super) fn uses(&mut self, method: Method) {
+        if !self.methods.contains(&method) {
+            self.methods.push(method);
+        }
+    }
+
+    /// Adds the work of another solve.
+    pub fn add(&mut self, other: &Self) {
+        other.methods.iter().for_each(|&method| self.uses(method));
+        self.steps += other.steps;
+        self.rejections += other.rejections;
+        self.evaluations += other.evaluations;
+        self.jacobians += other.jacobians;
+        self.events += other.events;
+    }
+}

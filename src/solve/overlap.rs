@@ -1,0 +1,87 @@
+//! Steps that are longer than a delay, and so read their own result.
+//!
+//! Such a step is tried on a guess, and again on its own dense output, until the two agree.
+
+use super::dense::Dense;
+use super::machine::Machine;
+
+/// The disagreement that is accepted, as a share of the tolerance.
+const AGREEMENT: f64 = 0.05;
+const MOST_PASSES: u8 = 8;
+
+/// A step of fewer delays than this is cheaper as that many steps.
+pub const WORTHWHILE: f64 = 3.0;
+
+pub enum Agreement {
+    Reached,
+    /// The same step is to be tried again.
+    Closer,
+    /// The step is too long for its passes to converge.
+    Hopeless,
+}
+
+pub struct Overlap {
+    passes: u8,
+    last_gap: f64,
+    /// The factor by which a pass shrank the disagreement, when last seen.
+    contraction: f64,
+}
+
+impl Default for Overlap {
+    fn default() -> Self {
+        Self { passes: 0, last_gap: 0.0, contraction: 0.5 }
+    }
+}
+
+impl Overlap {
+    /// Compares a step with the guess that it read, which it then replaces.
+    pub fn judge(&mut self, machine: &mut Machine, step: &Dense, magnitude: f64) -> Agreement {
+        let gap = disagreement(machine, step, magnitude);
+        if gap.is_finite() {
+            machine.past.history.guess(step);
+        }
+        self.contraction = match self.passes {
+            0 => (1.3 * self.contraction).clamp(0.01, 0.5),
+            _ => gap / self.last_gap,
+        };
+        (self.passes, self.last_gap) = (self.passes + 1, gap);
+        let remaining = gap * (self.contraction / (1.0 - self.contraction.min(0.5)));
+        let verdict = if gap <= AGREEMENT || remaining <= AGREEMENT {
+            Agreement::Reached
+        } else if gap.is_finite()
+            && self.passes < MOST_PASSES
+            && (self.passes < 3 || self.contraction < 0.7)
+        {
+            return Agreement::Closer;
+        } else {
+            self.contraction = 0.5;
+            Agreement::Hopeless
+        };
+        self.passes = 0;
+        verdict
+    }
+}
+
+/// The largest difference between a step and what was read of it, in units of the tolerance.
+fn disagreement(machine: &mut Machine, step: &Dense, magnitude: f64) -> f64 {
+    let (program, furthest) = (machine.program, machine.past.history.furthest.min(step.end));
+    let mut worst = 0.0;
+    for time in [0.5 * (step.start + furthest), furthest] {
+        for &channel in &program.fed_back {
+            let state = program.layout.stored[channel as usize] as usize;
+            let new = step.value(state, step.fraction(time));
+            let read = machine.past.history.value(channel as usize, 0, 0, time, time);
+            // A sum may be small only because its terms cancel.
+            let size = if state < program.controlled() {
+                new.abs().max(step.before.get(state).abs())
+            } else {
+                magnitude
+            };
+            let gap = (new - read).abs() / (machine.atol + machine.rtol * size);
+            if !(gap <= worst) && !f64::is_nan(worst) {
+                worst = gap;
+            }
+        }
+    }
+    worst
+}

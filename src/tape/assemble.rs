@@ -1,0 +1,287 @@
+//! Turns scheduled tasks into instructions on registers.
+
+use super::code::{
+    Call, Code, Instruction, Integral, Layout, Loop, Place, Read, Stretch, Tape, Term, Work,
+};
+use super::graph::{Graph, Node, NodeMap};
+use super::op::{Bank, Op};
+use super::pattern::{Stencil, contiguous};
+use super::schedule::{Task, captured, schedule};
+
+impl Tape {
+    /// A tape that writes `outputs` end to end, and uses the registers from `first_free` on.
+    pub fn new(graph: &Graph, layout: &Layout, outputs: &[Node], first_free: usize) -> Self {
+        let is_bank = |node| matches!(graph.op(node), Op::Register(..));
+        let tasks = schedule(graph, outputs, |node| is_bank(node) || graph.is_static(node));
+        let inputs = tasks.iter().flat_map(|task| &task.inputs).chain(outputs);
+        let fixed: Vec<_> = inputs.copied().filter(|&node| graph.is_static(node)).collect();
+
+        let mut assembler = Assembler::new(graph, layout, first_free);
+        let prelude = assembler.assemble(&schedule(graph, &fixed, is_bank), &fixed, &[]);
+        let prepared = first_free..assembler.registers.next;
+        assembler.registers.spare.clear();
+        let body = assembler.assemble(&tasks, &[], outputs);
+        let end = assembler.registers.next;
+        Self { prelude, body, prepared, end, outputs: graph.total_len(outputs) }
+    }
+}
+
+/// Hands out registers, and takes back those of numbers that are no longer needed.
+#[derive(Default)]
+struct Registers {
+    of: NodeMap<u32>,
+    next: usize,
+    spare: Vec<u32>,
+}
+
+impl Registers {
+    fn assign(&mut self, node: Node, len: usize) -> u32 {
+        let register = if len == 1 { self.spare.pop() } else { None }.unwrap_or_else(|| {
+            self.next += len;
+            (self.next - len) as u32
+        });
+        self.of.insert(node, register);
+        register
+    }
+}
+
+struct Assembler<'a> {
+    graph: &'a Graph,
+    layout: &'a Layout,
+    registers: Registers,
+}
+
+/// Where the results of a list of tasks are needed.
+struct Needs {
+    /// The last task that reads each node.
+    last_use: NodeMap<usize>,
+    outputs: NodeMap<Vec<u32>>,
+}
+
+impl<'a> Assembler<'a> {
+    fn new(graph: &'a Graph, layout: &'a Layout, first_free: usize) -> Self {
+        Self { graph, layout, registers: Registers { next: first_free, ..Registers::default() } }
+    }
+
+    /// Code that leaves `kept` in registers and writes `outputs`.
+    fn assemble(&mut self, tasks: &[Task], kept: &[Node], outputs: &[Node]) -> Code {
+        let graph = self.graph;
+        let mut needs = Needs { last_use: NodeMap::default(), outputs: NodeMap::default() };
+        for (index, task) in tasks.iter().enumerate() {
+            needs.last_use.extend(task.inputs.iter().map(|&input| (input, index)));
+        }
+        needs.last_use.extend(kept.iter().map(|&node| (node, usize::MAX)));
+        for (&node, &offset) in outputs.iter().zip(graph.pieces(outputs).starts().iter()) {
+            needs.outputs.entry(node).or_default().push(offset);
+        }
+        let mut all = tasks.iter().flat_map(|task| task.inputs.iter().chain([&task.node]));
+        let suits_lanes =
+            all.all(|&node| graph.len(node) == 1) && graph.total_len(outputs) == outputs.len();
+        let mut code = Code { suits_lanes, ..Code::default() };
+
+        let computed: NodeMap<()> = tasks.iter().map(|task| (task.node, ())).collect();
+        // Constants are written before any instruction runs, so they cannot take a used register.
+        for task in tasks {
+            if let Some(value) = graph.as_constant(task.node) {
+                code.constants.push((self.registers.assign(task.node, 1), value));
+            }
+        }
+        let mut done = 0;
+        for group in tasks.chunk_by(|a, b| a.looped && a.group(graph) == b.group(graph)) {
+            done += group.len();
+            if group[0].looped {
+                let call = Call::Loop(self.element_loop(group, done, &mut needs).into());
+                push_call(&mut code, call, Place::Register(0));
+            } else if graph.as_constant(group[0].node).is_none() {
+                self.single(&group[0], &mut needs, &mut code);
+            }
+            for &input in group.iter().flat_map(|task| &task.inputs) {
+                let is_finished = needs.last_use.get(&input).is_some_and(|&last| last < done);
+                let is_own = graph.len(input) == 1 && computed.contains_key(&input);
+                if is_finished && is_own && !needs.outputs.contains_key(&input) {
+                    needs.last_use.remove(&input);
+                    self.registers.spare.push(self.registers.of[&input]);
+                }
+            }
+        }
+        for &node in outputs {
+            for offset in needs.outputs.remove(&node).unwrap_or_default() {
+                self.copy(node, Place::Output(offset), &mut code);
+            }
+        }
+        code
+    }
+
+    fn register(&self, node: Node) -> u32 {
+        match (self.registers.of.get(&node), self.graph.op(node)) {
+            (Some(&register), _) => register,
+            (None, Op::Register(bank, first)) => self.layout.bank(bank).start as u32 + first,
+            (None, op) => unreachable!("{op:?} is read before it is computed"),
+        }
+    }
+
+    fn stretch(&self, node: Node) -> Stretch {
+        Stretch { first: self.register(node) as usize, len: self.graph.len(node) }
+    }
+
+    fn copy(&self, node: Node, target: Place, code: &mut Code) {
+        match self.stretch(node) {
+            Stretch { first, len: 1 } => {
+                code.instructions.push(Instruction { work: Work::Copy(first as u32), target });
+            }
+            array => push_call(code, Call::Concat(vec![array]), target),
+        }
+    }
+
+    fn single(&mut self, task: &Task, needs: &mut Needs, code: &mut Code) {
+        let node = task.node;
+        let is_only_output = !needs.last_use.contains_key(&node)
+            && needs.outputs.get(&node).is_some_and(|offsets| offsets.len() == 1);
+        let target = match is_only_output {
+            true => Place::Output(needs.outputs.remove(&node).unwrap_or_default()[0]),
+            false => Place::Register(self.registers.assign(node, self.graph.len(node))),
+        };
+        match self.call(task) {
+            Some(call) => push_call(code, call, target),
+            None => push_arithmetic(code, self.graph, task, target, |input| self.register(input)),
+        }
+    }
+
+    fn call(&self, task: &Task) -> Option<Call> {
+        let (graph, node) = (self.graph, task.node);
+        let input = |position: usize| self.stretch(task.inputs[position]);
+        Some(match graph.op(node) {
+            Op::Data(id) => Call::Data(graph.array(id).clone()),
+            Op::Concat => Call::Concat((0..task.inputs.len()).map(input).collect()),
+            Op::Repeat => Call::Repeat { source: input(0).first, len: graph.len(node) },
+            Op::Gather(id, fold) => {
+                Call::Fold { source: input(0), pattern: graph.pattern(id).clone(), fold }
+            }
+            Op::Past { states, derivative } => {
+                let states = graph.pattern(states).indices.iter();
+                let channels: std::sync::Arc<_> = states.map(|&s| self.layout.channel(s)).collect();
+                let cursor = self.layout.cursor_of.get(&task.inputs[1]).map_or(0, |&c| c as usize);
+                let contiguous = contiguous(&channels).is_some();
+                let read = Read { channels, contiguous, derivative, cursor };
+                Call::Past { read, time: input(0), anchor: input(1) }
+            }
+            Op::Lookup { source, slope } => {
+                Call::Lookup { source, slope, time: input(0).first, anchor: input(1).first }
+            }
+            Op::Integral(variable) => Call::Integral(self.integral(task, variable).into()),
+            _ => return None,
+        })
+    }
+
+    fn integral(&self, task: &Task, variable: u8) -> Integral {
+        let graph = self.graph;
+        let integrand = graph.operands(task.node)[2];
+        let outside = captured(graph, integrand, variable);
+        let (mut outputs, mut sources) = (vec![integrand], Vec::new());
+        let mut inner = Assembler::new(graph, self.layout, Integral::VARIABLE + 1);
+        for &node in &outside {
+            inner.registers.assign(node, 1);
+        }
+        // The reads of an integral further in are cut by that integral.
+        let is_direct = |node| {
+            graph.uses_variable(node, variable) && !matches!(graph.op(node), Op::Integral(_))
+        };
+        for node in graph.reachable(&[integrand], is_direct) {
+            let source = match graph.op(node) {
+                Op::Past { .. } => None,
+                Op::Lookup { source, .. } => Some(source),
+                _ => continue,
+            };
+            let read = (graph.operands(node)[0], source);
+            if !outputs[1..].iter().copied().zip(sources.iter().copied()).any(|known| known == read)
+            {
+                outputs.push(read.0);
+                sources.push(read.1);
+            }
+        }
+        let is_variable = |node| graph.op(node) == Op::Register(Bank::Bound(variable), 0);
+        for node in graph.reachable(&[integrand], |node| graph.uses_variable(node, variable)) {
+            if is_variable(node) {
+                inner.registers.of.insert(node, Integral::VARIABLE as u32);
+            }
+        }
+        let tasks = schedule(graph, &outputs, |node| inner.registers.of.contains_key(&node));
+        let body = inner.assemble(&tasks, &[], &outputs);
+        let end = inner.registers.next;
+        Integral {
+            limits: [0, 1].map(|position| self.register(task.inputs[position]) as usize),
+            captured: outside.iter().map(|&node| self.register(node) as usize).collect(),
+            integrand: Tape { body, end, outputs: outputs.len(), ..Tape::default() },
+            sources,
+        }
+    }
+
+    /// One loop for `tasks`, which end at position `done` in the schedule.
+    fn element_loop(&mut self, tasks: &[Task], done: usize, needs: &mut Needs) -> Loop {
+        let graph = self.graph;
+        let mut each = Loop { len: graph.len(tasks[0].node), ..Loop::default() };
+        let mut local = Registers { next: Layout::ONE as usize + 1, ..Registers::default() };
+        each.numbers.push((Layout::ONE as usize, Layout::ONE as usize));
+        for task in tasks {
+            let own = local.assign(task.node, 1);
+            if let Op::Gather(id, fold) = graph.op(task.node) {
+                let stencil = Stencil::new(graph.pattern(id).clone(), fold);
+                each.gathers.push((own as usize, self.stretch(task.inputs[0]), stencil));
+            } else {
+                for &input in &task.inputs {
+                    if !local.of.contains_key(&input) {
+                        let loads = if graph.len(input) == 1 {
+                            &mut each.numbers
+                        } else {
+                            &mut each.arrays
+                        };
+                        loads
+                            .push((local.assign(input, 1) as usize, self.register(input) as usize));
+                    }
+                }
+                push_arithmetic(&mut each.body, graph, task, Place::Register(own), |x| {
+                    local.of[&x]
+                });
+            }
+            let outputs = needs.outputs.remove(&task.node).unwrap_or_default();
+            each.stores
+                .extend(outputs.into_iter().map(|offset| (own as usize, Place::Output(offset))));
+            if needs.last_use.get(&task.node).is_some_and(|&last| last >= done) {
+                let register = self.registers.assign(task.node, each.len);
+                each.stores.push((own as usize, Place::Register(register)));
+            }
+        }
+        each.registers = local.next;
+        each
+    }
+}
+
+fn push_call(code: &mut Code, call: Call, target: Place) {
+    code.instructions.push(Instruction { work: Work::Call(code.calls.len() as u32), target });
+    code.calls.push(call);
+}
+
+fn push_arithmetic(
+    code: &mut Code,
+    graph: &Graph,
+    task: &Task,
+    target: Place,
+    register: impl Fn(Node) -> u32,
+) {
+    let input = |position: usize| register(task.inputs[position]);
+    let work = match graph.op(task.node) {
+        _ if !task.products.is_empty() => {
+            let first = code.terms.len() as u32;
+            code.terms.extend(task.products.iter().map(|product| Term {
+                factors: [register(product.first), product.second.map_or(Layout::ONE, &register)],
+                negative: product.negative,
+            }));
+            Work::Sum { first, end: code.terms.len() as u32 }
+        }
+        Op::Unary(op) => Work::Unary(op, input(0)),
+        Op::Binary(op) => Work::Binary(op, input(0), input(1)),
+        Op::Select => Work::Select(input(0), input(1), input(2)),
+        _ => Work::Copy(input(0)),
+    };
+    code.instructions.push(Instruction { work, target });
+}

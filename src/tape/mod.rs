@@ -1,0 +1,27 @@
+//! The expression graph, its derivatives, and the tapes that evaluate it.
+//!
+//! Vector instructions are used in two ways. A small model is a graph of single numbers, and its
+//! tape runs on [`WIDTH`] lanes, one solve in each. A large family is one node of many elements,
+//! and its tape runs for one solve, [`WIDTH`] elements at a time. Each value is rounded alike
+//! whichever way it is computed, so a sweep's row has the bits of the single run.
+
+mod assemble;
+mod code;
+mod derivative;
+mod element;
+mod graph;
+mod lanes;
+mod op;
+mod pattern;
+mod quadrature;
+mod run;
+mod schedule;
+mod simplify;
+mod sparsity;
+
+pub use code::{Layout, Owner, Read, Surroundings, Tape};
+pub use element::Elements;
+pub use graph::{Graph, Node, NodeMap, deep};
+pub use lanes::{Row, WIDTH, each, vectorized};
+pub use op::{Bank, Binary, Fold, Op, Source, Unary};
+pub use pattern::{Indices, Pattern, Pieces, contiguous};

@@ -1,0 +1,287 @@
+//! Evaluates tapes.
+
+use std::ops::Range;
+
+use super::code::{
+    Call, Code, Layout, Loop, Owner, Place, Read, Stretch, Surroundings, Tape, Term, Work,
+};
+use super::graph::{Graph, Node};
+use super::lanes::{Row, WIDTH, each, vectorized};
+use super::op::{Binary, Source, Unary, select};
+
+impl Tape {
+    /// Computes what depends on parameters alone. The varied ones must be in their registers.
+    pub fn prepare(&self, registers: &mut [Row<1>]) {
+        registers[Layout::ONE as usize] = [1.0];
+        for &(register, value) in &self.prelude.constants {
+            registers[register as usize] = [value];
+        }
+        self.prelude.run(registers, &mut [], &mut Nowhere, Owner::Each);
+    }
+
+    /// Computes the outputs in each lane, from the banks and the prepared registers.
+    #[inline]
+    pub fn run<const L: usize>(
+        &self,
+        registers: &mut [Row<L>],
+        out: &mut [Row<L>],
+        surroundings: &mut dyn Surroundings,
+    ) {
+        self.body.run(registers, out, surroundings, Owner::Each);
+    }
+
+    /// The outputs of a tape that depends on parameters alone.
+    pub fn evaluate(&self, layout: &Layout, varied: &[f64]) -> Vec<f64> {
+        let mut registers = vec![[0.0]; self.end];
+        registers[layout.bank(super::Bank::Varied)].as_flattened_mut().copy_from_slice(varied);
+        self.prepare(&mut registers);
+        let mut out = vec![[0.0]; self.outputs];
+        self.run(&mut registers, &mut out, &mut Nowhere);
+        out.into_flattened()
+    }
+}
+
+impl Graph {
+    /// The values of nodes that depend on parameters alone, end to end.
+    pub fn evaluate(&self, nodes: &[Node], varied: &[f64]) -> Vec<f64> {
+        let layout = Layout::new(varied.len(), 0, 0, 0);
+        Tape::new(self, &layout, nodes, layout.end()).evaluate(&layout, varied)
+    }
+}
+
+/// The surroundings of a tape that reads no past and no source.
+struct Nowhere;
+
+impl Surroundings for Nowhere {
+    fn past(&mut self, _: Owner, _: &Read, _: &[f64], _: &[f64], out: &mut [f64]) {
+        out.fill(f64::NAN);
+    }
+
+    fn lookup(&mut self, _: usize, _: Source, _: f64, _: f64) -> [f64; 2] {
+        [f64::NAN; 2]
+    }
+
+    fn cuts(&mut self, _: usize, _: Option<Source>, _: Range<f64>, _: &mut Vec<f64>) {}
+
+    fn tolerance(&self, _: usize) -> Option<[f64; 2]> {
+        Some([1e-13, 0.0])
+    }
+}
+
+impl Code {
+    pub(super) fn run<const L: usize>(
+        &self,
+        registers: &mut [Row<L>],
+        out: &mut [Row<L>],
+        surroundings: &mut dyn Surroundings,
+        owner: Owner,
+    ) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for instruction in &self.instructions {
+                    if let Work::Call(index) = instruction.work {
+                        let call = &self.calls[index as usize];
+                        call.run(instruction.target, registers, out, surroundings, owner);
+                    } else {
+                        compute(instruction.work, &self.terms, registers, instruction.target, out);
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// Spells out each cheap operation, so that the compiler sees which it is and vectorizes it.
+macro_rules! by_name {
+    ($op:ident: $kind:ident [$($name:ident)*] => $work:expr) => {
+        match $op {
+            $($kind::$name => { let $op = $kind::$name; $work })*
+            _ => $work,
+        }
+    };
+}
+
+#[inline(always)]
+fn compute<const L: usize>(
+    work: Work,
+    terms: &[Term],
+    registers: &mut [Row<L>],
+    target: Place,
+    out: &mut [Row<L>],
+) {
+    macro_rules! store {
+        ($value:expr) => {{
+            let value: Row<L> = $value;
+            match target {
+                Place::Register(register) => registers[register as usize] = value,
+                Place::Output(offset) => out[offset as usize] = value,
+            }
+        }};
+    }
+    match work {
+        Work::Sum { first, end } => store!(sum(&terms[first as usize..end as usize], registers)),
+        Work::Copy(x) => store!(registers[x as usize]),
+        Work::Unary(op, x) => {
+            let x = &registers[x as usize];
+            by_name!(op: Unary [Negate Abs Floor Sqrt] => store!(each(|i| op.apply(x[i]))))
+        }
+        Work::Binary(op, a, b) => {
+            let (a, b) = (&registers[a as usize], &registers[b as usize]);
+            by_name!(op: Binary [Multiply Divide Anchor Min Max Less Before AtMost Equal] => {
+                store!(each(|i| op.apply(a[i], b[i])))
+            })
+        }
+        Work::Select(condition, a, b) => {
+            let [condition, a, b] = [condition, a, b].map(|x| &registers[x as usize]);
+            store!(each(|i| select(condition[i], a[i], b[i])))
+        }
+        Work::Call(_) => unreachable!("calls are not arithmetic"),
+    }
+}
+
+#[inline(always)]
+fn sum<const L: usize>(terms: &[Term], registers: &[Row<L>]) -> Row<L> {
+    let mut total = [0.0; L];
+    for term in terms {
+        let (a, b) = (&registers[term.factors[0] as usize], &registers[term.factors[1] as usize]);
+        total = match term.negative {
+            true => each(|i| (-a[i]).mul_add(b[i], total[i])),
+            false => each(|i| a[i].mul_add(b[i], total[i])),
+        };
+    }
+    total
+}
+
+impl Stretch {
+    fn range(self) -> Range<usize> {
+        self.first..self.first + self.len
+    }
+}
+
+impl Call {
+    #[inline(never)]
+    fn run<const L: usize>(
+        &self,
+        target: Place,
+        registers: &mut [Row<L>],
+        out: &mut [Row<L>],
+        surroundings: &mut dyn Surroundings,
+        owner: Owner,
+    ) {
+        let lane = |position: usize| match owner {
+            Owner::Each => position,
+            Owner::Lane(lane) => lane,
+        };
+        let value = match self {
+            Self::Past { read, time, anchor } if read.channels.len() == 1 => {
+                let mut value = [0.0; L];
+                let (time, anchor) = (&registers[time.first], &registers[anchor.first]);
+                surroundings.past(owner, read, time, anchor, &mut value);
+                value
+            }
+            &Self::Lookup { source, slope, time, anchor } => each(|i| {
+                surroundings.lookup(lane(i), source, registers[time][i], registers[anchor][i])
+                    [usize::from(slope)]
+            }),
+            Self::Integral(integral) => each(|i| {
+                integral.evaluate(|register| registers[register][i], lane(i), surroundings)
+            }),
+            _ => {
+                debug_assert_eq!(L, 1, "arrays do not run on lanes");
+                let (registers, out) = (registers.as_flattened_mut(), out.as_flattened_mut());
+                return self.run_on_arrays(target, registers, out, surroundings);
+            }
+        };
+        match target {
+            Place::Register(register) => registers[register as usize] = value,
+            Place::Output(offset) => out[offset as usize] = value,
+        }
+    }
+
+    fn run_on_arrays(
+        &self,
+        target: Place,
+        registers: &mut [f64],
+        out: &mut [f64],
+        surroundings: &mut dyn Surroundings,
+    ) {
+        match self {
+            Self::Loop(each) => return each.run(registers, out),
+            Self::Fold { source, pattern, fold } => {
+                let value = pattern.fold_row(0, *fold, &registers[source.range()]);
+                return match target {
+                    Place::Register(register) => registers[register as usize] = value,
+                    Place::Output(offset) => out[offset as usize] = value,
+                };
+            }
+            _ => {}
+        }
+        // An array always gets fresh registers, beyond those that it is computed from.
+        let (known, result) = match target {
+            Place::Register(register) => registers.split_at_mut(register as usize),
+            Place::Output(offset) => (registers, &mut out[offset as usize..]),
+        };
+        match self {
+            Self::Past { read, time, anchor } => {
+                let (times, anchors) = (&known[time.range()], &known[anchor.range()]);
+                let result = &mut result[..read.channels.len()];
+                surroundings.past(Owner::Lane(0), read, times, anchors, result);
+            }
+            Self::Data(values) => result[..values.len()].copy_from_slice(values),
+            Self::Repeat { source, len } => result[..*len].fill(known[*source]),
+            Self::Concat(parts) => {
+                let mut filled = 0;
+                for part in parts {
+                    result[filled..][..part.len].copy_from_slice(&known[part.range()]);
+                    filled += part.len;
+                }
+            }
+            _ => unreachable!("{self:?} gives a number"),
+        }
+    }
+}
+
+impl Loop {
+    fn run(&self, registers: &mut [f64], out: &mut [f64]) {
+        let mut local = vec![[0.0; WIDTH]; self.registers];
+        for &(own, register) in &self.numbers {
+            local[own] = [registers[register]; WIDTH];
+        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for first in (0..self.len).step_by(WIDTH) {
+                    let len = WIDTH.min(self.len - first);
+                    for &(own, register) in &self.arrays {
+                        copy_turn(&mut local[own], &registers[register + first..], len);
+                    }
+                    for (own, source, stencil) in &self.gathers {
+                        stencil.gather(&registers[source.range()], first, &mut local[*own][..len]);
+                    }
+                    for instruction in &self.body.instructions {
+                        let terms = &self.body.terms;
+                        compute(instruction.work, terms, &mut local, instruction.target, &mut []);
+                    }
+                    for &(own, place) in &self.stores {
+                        let array = match place {
+                            Place::Register(register) => &mut registers[register as usize..],
+                            Place::Output(offset) => &mut out[offset as usize..],
+                        };
+                        copy_turn(&mut array[first..], &local[own], len);
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// A copy of known length is a few vector moves; any other is a call.
+#[inline(always)]
+fn copy_turn(to: &mut [f64], from: &[f64], len: usize) {
+    if len == WIDTH {
+        to[..WIDTH].copy_from_slice(&from[..WIDTH]);
+    } else {
+        to[..len].copy_from_slice(&from[..len]);
+    }
+}
