@@ -292,7 +292,7 @@ impl<'a> Lowering<'a> {
         mut self,
         frame: Frame,
         mut events: Vec<Event>,
-        conditions: &[Node],
+        written_conditions: &[Node],
         column_names: Arc<[String]>,
         column_nodes: Vec<Node>,
     ) -> Program {
@@ -300,7 +300,7 @@ impl<'a> Lowering<'a> {
         signals.extend(self.cuts(&signals));
         let mut watches = Watches::default();
         let rate_nodes = watches.lock(&mut self.graph, &self.states.rates, true);
-        let conditions = watches.lock(&mut self.graph, conditions, false);
+        let conditions = watches.lock(&mut self.graph, written_conditions, false);
         watches.follow_sources(&mut self.graph, &signals);
         let held = watches.held;
         let listed = watches.list(&mut self.graph);
@@ -315,8 +315,10 @@ impl<'a> Lowering<'a> {
             .chain(&column_nodes)
             .copied()
             .collect();
+        // Holding a source's piece hides the read, which the equations as written still show.
+        let written = [&everything, &self.states.rates, written_conditions].concat();
         let ([shortest_lag, ..], [_, longest_lag, reach]) =
-            (self.lags(&rate_nodes), self.lags(&everything));
+            (self.lags(&rate_nodes), self.lags(&written));
         let [shortest_lag, longest_lag, reach] =
             [shortest_lag, longest_lag, reach].map(|lag| self.fix(lag));
 

@@ -161,7 +161,10 @@ impl Tokens<'_> {
                 letters.next_back();
                 Form::Text(letters.as_str().into())
             }
-            Some(Lexeme::Sign("(")) => return self.bracketed(")", Self::expression),
+            Some(Lexeme::Sign("(")) => {
+                let inner = self.bracketed(")", Self::expression)?;
+                return Ok(self.node(&start, inner.form));
+            }
             Some(Lexeme::Name) if self.sees(1, "(") && self.sees_binder(2) => return self.over(),
             Some(Lexeme::Name) => return self.reference().map(Expr::from),
             _ => return Err(self.expected("a number, a name or `(`")),

@@ -2,29 +2,29 @@
 
 use std::ops::Range;
 
+use super::control::Powers;
 use super::dense::Strided;
 use super::explicit::Stages;
-use super::health::STIFFNESS_INTERVAL;
+use super::health::Stiffness;
 use super::lane::{Attempt, Lane, Next};
+use super::lanes::Lanes;
 use super::polynomial::Points;
 use super::tableau::Tableau;
 use crate::compile::Program;
-use crate::tape::{Bank, Layout, Owner, Read, Row, Source, Surroundings, Tape, each};
+use crate::tape::{Bank, Layout, Row, Rows, Tape, each, vectorized};
 
 pub struct Batch<'a, const L: usize> {
     program: &'a Program,
     pub lanes: Lanes<'a, L>,
-    registers: Vec<Row<L>>,
+    registers: Rows<L>,
     stages: Stages<L>,
     /// The relative and the absolute tolerances.
     tolerances: [Row<L>; 2],
     /// The guards and the signals, if they are followed, with their samples.
-    probes: [Option<(&'a Tape, Vec<Row<L>>)>; 2],
+    probes: [Option<(&'a Tape, Rows<L>)>; 2],
     /// The runs of states whose dense output is stored.
     stored: Vec<Range<usize>>,
 }
-
-pub struct Lanes<'a, const L: usize>(pub [Option<Box<Lane<'a>>>; L]);
 
 /// The steps that the lanes have planned.
 struct Plan<const L: usize> {
@@ -34,16 +34,37 @@ struct Plan<const L: usize> {
     resolutions: Row<L>,
 }
 
+/// What came of them.
+struct Trial<const L: usize> {
+    errors: Row<L>,
+    magnitudes: Row<L>,
+    powers: [Row<L>; 2],
+    evaluations: u64,
+}
+
+impl<const L: usize> Trial<L> {
+    #[inline(always)]
+    fn attempt<'s>(&self, stages: &'s Stages<L>, plan: &Plan<L>, place: usize) -> Attempt<'s> {
+        Attempt {
+            step: stages.dense(place, plan.starts[place], plan.ends[place]),
+            error: self.errors[place],
+            error_order: stages.tableau.error_order,
+            powers: Powers { now: self.powers[0][place], later: self.powers[1][place] },
+            magnitude: self.magnitudes[place],
+            slopes: Strided::new(stages.slope(0), place),
+        }
+    }
+}
+
 impl<'a, const L: usize> Batch<'a, L> {
     pub fn new(program: &'a Program, tableau: &'static Tableau) -> Self {
-        let samples =
-            |tape: &'a Tape| (tape, vec![[0.0; L]; tape.outputs() * (tableau.degree() + 2)]);
+        let samples = |tape: &'a Tape| (tape, Rows::zeros(tape.outputs() * (tableau.degree() + 2)));
         let runs = program.layout.stored.chunk_by(|a, b| a + 1 == *b);
-        let mut registers = vec![[0.0; L]; program.signals.end()];
+        let mut registers = Rows::zeros(program.signals.end());
         registers[Layout::ONE as usize] = [1.0; L];
         Self {
             program,
-            lanes: Lanes(std::array::from_fn(|_| None)),
+            lanes: Lanes::new(program, tableau.degree()),
             registers,
             stages: Stages::new(tableau, program.layout.states),
             tolerances: [[1.0; L]; 2],
@@ -69,12 +90,12 @@ impl<'a, const L: usize> Batch<'a, L> {
         }
         (self.tolerances[0][place], self.tolerances[1][place]) =
             (lane.machine.rtol, lane.machine.atol);
-        self.lanes.0[place] = Some(lane);
+        self.lanes.insert(place, lane);
         self.restart(place);
     }
 
     fn restart(&mut self, place: usize) {
-        let Some(lane) = &self.lanes.0[place] else { return };
+        let Some(lane) = &self.lanes.all[place] else { return };
         scatter(
             lane.machine.bank(Bank::Held),
             &mut self.registers[self.program.layout.bank(Bank::Held)],
@@ -86,7 +107,7 @@ impl<'a, const L: usize> Batch<'a, L> {
 
     /// Takes a lane out, with its states and slopes, so that it can go on elsewhere.
     pub fn remove(&mut self, place: usize) -> Option<Box<Lane<'a>>> {
-        let mut lane = self.lanes.0[place].take()?;
+        let mut lane = self.lanes.all[place].take()?;
         Strided::new(&self.stages.before, place).copy_to(0, lane.machine.states_mut());
         Strided::new(self.stages.slope(0), place).copy_to(0, &mut lane.slopes);
         Some(lane)
@@ -95,41 +116,21 @@ impl<'a, const L: usize> Batch<'a, L> {
     /// Tries the planned step in each lane. Gives which lanes are done.
     pub fn step(&mut self) -> [bool; L] {
         let (plan, needs_all) = self.plan();
-        let Tableau { solution, nodes, .. } = *self.stages.tableau;
-        self.evaluate(1..solution + 1, &plan);
-        let [errors, magnitudes] =
-            self.stages.errors(self.program.controlled(), &plan.lengths, &self.tolerances);
-        let mut evaluations = solution as u64;
-        if needs_all || !self.stored.is_empty() {
-            self.evaluate(solution + 1..nodes.len(), &plan);
-            evaluations = nodes.len() as u64 - 1;
-        }
-        if needs_all {
-            self.stages.interpolate(0..self.program.layout.states, &plan.lengths);
-        } else {
-            self.stored.iter().for_each(|run| self.stages.interpolate(run.clone(), &plan.lengths));
-        }
-        fn attempt<'s, const L: usize>(
-            stages: &'s Stages<L>,
-            place: usize,
-            plan: &Plan<L>,
-            norms: [&Row<L>; 2],
-        ) -> Attempt<'s> {
-            let (step, slopes) = (
-                stages.dense(place, plan.starts[place], plan.ends[place]),
-                Strided::new(stages.slope(0), place),
-            );
-            Attempt { step, error: norms[0][place], magnitude: norms[1][place], slopes }
-        }
+        let trial = vectorized(
+            #[inline(always)]
+            || self.try_steps(&plan, needs_all),
+        );
 
         // An accepted step goes into the history before it is sampled, as it may be read there.
         let is_sampled = self.probes.iter().any(Option::is_some);
         let mut next = [Some(Next::Retry); L];
+        let furthest = self.lanes.furthest();
         for (place, lane) in self.lanes.iter() {
-            lane.work.evaluations += evaluations;
-            let attempt = attempt(&self.stages, place, &plan, [&errors, &magnitudes]);
+            lane.work.evaluations += trial.evaluations;
+            lane.machine.past.history.note_read(furthest[place]);
+            let attempt = trial.attempt(&self.stages, &plan, place);
             next[place] = lane.judge(&attempt);
-            if next[place].is_none() && lane.work.steps.is_multiple_of(STIFFNESS_INTERVAL) {
+            if next[place].is_none() && Stiffness::is_due(lane.work.steps) {
                 lane.weigh_stiffness(self.stages.stiffness(place));
             }
             if next[place].is_none() && !is_sampled {
@@ -137,16 +138,16 @@ impl<'a, const L: usize> Batch<'a, L> {
             }
         }
         if next.contains(&None) {
-            self.sample(&plan);
+            vectorized(
+                #[inline(always)]
+                || self.sample(&plan),
+            );
             for (place, lane) in self.lanes.iter() {
                 let samples = [0, 1].map(|probe| {
                     self.probes[probe].as_ref().map(|(_, rows)| Strided::new(rows, place))
                 });
                 next[place].get_or_insert_with(|| {
-                    lane.advance(
-                        &attempt(&self.stages, place, &plan, [&errors, &magnitudes]),
-                        samples,
-                    )
+                    lane.advance(&trial.attempt(&self.stages, &plan, place), samples)
                 });
             }
         }
@@ -170,25 +171,42 @@ impl<'a, const L: usize> Batch<'a, L> {
         (Plan { starts, ends, lengths: each(|i| ends[i] - starts[i]), resolutions }, needs_all)
     }
 
-    #[inline]
-    fn evaluate(&mut self, stages: Range<usize>, plan: &Plan<L>) {
-        let states = self.program.layout.bank(Bank::State);
-        self.registers[Layout::NUDGE] = each(|i| -plan.resolutions[i]);
-        for stage in stages {
-            self.registers[Layout::TIME] = match self.stages.tableau.nodes[stage] {
-                1.0 => plan.ends,
-                node => each(|i| plan.starts[i] + node * plan.lengths[i]),
+    /// All the arithmetic of the steps. The dense output is left out if nothing will read it.
+    #[inline(always)]
+    fn try_steps(&mut self, plan: &Plan<L>, needs_all: bool) -> Trial<L> {
+        let (program, &Tableau { solution, nodes, error_order, .. }) =
+            (self.program, self.stages.tableau);
+        let last = if needs_all || !self.stored.is_empty() { nodes.len() - 1 } else { solution };
+        let (registers, states) = (&mut *self.registers, program.layout.bank(Bank::State));
+        self.lanes.forget_guesses();
+        registers[Layout::NUDGE] = each(|i| -plan.resolutions[i]);
+        for (stage, &node) in nodes.iter().enumerate().take(last + 1).skip(1) {
+            registers[Layout::TIME] = if node == 1.0 {
+                plan.ends
+            } else {
+                each(|i| plan.starts[i] + node * plan.lengths[i])
             };
-            self.stages.stage_states(stage, &plan.lengths, &mut self.registers[states.clone()]);
-            self.program.rates.run(
-                &mut self.registers,
-                self.stages.slope_mut(stage),
-                &mut self.lanes,
-            );
+            self.stages.stage_states(stage, &plan.lengths, &mut registers[states.clone()]);
+            program.rates.run_inline(registers, self.stages.slope_mut(stage), &mut self.lanes);
+        }
+        let [errors, magnitudes] =
+            self.stages.errors(program.controlled(), &plan.lengths, &self.tolerances);
+        let all = 0..program.layout.states;
+        for run in if needs_all { std::slice::from_ref(&all) } else { &self.stored } {
+            self.stages.interpolate(run.clone(), &plan.lengths);
+        }
+        let powers = |i: usize| Powers::of(errors[i], error_order);
+        Trial {
+            errors,
+            magnitudes,
+            powers: [each(|i| powers(i).now), each(|i| powers(i).later)],
+            evaluations: last as u64,
         }
     }
 
+    #[inline(always)]
     fn sample(&mut self, plan: &Plan<L>) {
+        self.lanes.forget_guesses();
         let (points, states) =
             (Points::beyond(self.stages.tableau.degree()), self.program.layout.bank(Bank::State));
         let last = points.fractions.len() - 1;
@@ -218,56 +236,4 @@ impl<'a, const L: usize> Batch<'a, L> {
 
 fn scatter<const L: usize>(values: &[f64], rows: &mut [Row<L>], place: usize) {
     rows.iter_mut().zip(values).for_each(|(row, &value)| row[place] = value);
-}
-
-impl<'a, const L: usize> Lanes<'a, L> {
-    #[inline]
-    fn iter(&mut self) -> impl Iterator<Item = (usize, &mut Lane<'a>)> {
-        self.0
-            .iter_mut()
-            .enumerate()
-            .filter_map(|(place, lane)| Some((place, &mut **lane.as_mut()?)))
-    }
-}
-
-impl<const L: usize> Surroundings for Lanes<'_, L> {
-    fn past(&mut self, owner: Owner, read: &Read, times: &[f64], anchors: &[f64], out: &mut [f64]) {
-        if let Owner::Lane(place) = owner {
-            let lane = self.0[place].iter_mut();
-            return lane.for_each(|lane| lane.machine.past.past(owner, read, times, anchors, out));
-        }
-        let (channel, times, anchors, out) =
-            (read.channels[0] as usize, &times[..L], &anchors[..L], &mut out[..L]);
-        for (place, lane) in self.iter() {
-            out[place] = lane.machine.past.history.value(
-                channel,
-                read.derivative,
-                read.cursor,
-                times[place],
-                anchors[place],
-            );
-        }
-    }
-
-    fn lookup(&mut self, place: usize, source: Source, time: f64, anchor: f64) -> [f64; 2] {
-        self.0[place]
-            .as_mut()
-            .map_or([0.0; 2], |lane| lane.machine.past.lookup(0, source, time, anchor))
-    }
-
-    fn cuts(
-        &mut self,
-        place: usize,
-        source: Option<Source>,
-        window: Range<f64>,
-        cuts: &mut Vec<f64>,
-    ) {
-        if let Some(lane) = &mut self.0[place] {
-            lane.machine.past.cuts(0, source, window, cuts);
-        }
-    }
-
-    fn tolerance(&self, place: usize) -> Option<[f64; 2]> {
-        self.0[place].as_ref().map(|lane| lane.machine.past.tolerance)
-    }
 }

@@ -4,45 +4,54 @@
 const GROWTH: f64 = 10.0;
 const SHRINKAGE: f64 = 0.1;
 
+/// The powers of a step's error that the controller needs. They are worked out apart from it, so
+/// that a batch can do so for all lanes at once.
+#[derive(Clone, Copy)]
+pub struct Powers {
+    pub now: f64,
+    pub later: f64,
+}
+
+impl Powers {
+    /// `error_order` is the power of the step that the error shrinks with.
+    #[inline(always)]
+    pub fn of(error: f64, error_order: f64) -> Self {
+        let logarithm = rough_log2(error + 1e-300) * (1.0 / error_order);
+        let remembered = if logarithm > -2.6 { logarithm } else { -2.6 };
+        Self { now: rough_exp2(-0.85 * logarithm), later: rough_exp2(0.2 * remembered) }
+    }
+}
+
 /// A proportional-integral controller (Gustafsson, 1991).
 pub struct Controller {
     /// The length that the next step would have if nothing stood in its way.
     pub proposal: f64,
-    /// The reciprocal of the power of the step that the error shrinks with.
-    exponent: f64,
-    /// The logarithm of the last accepted error.
+    /// What the last accepted error contributes to the next factor.
     memory: f64,
-    was_rejected: bool,
+    /// The most that the next step may grow.
+    growth: f64,
 }
 
 impl Controller {
-    pub fn new(first_step: f64, error_order: f64) -> Self {
-        Self {
-            proposal: first_step,
-            exponent: 1.0 / error_order,
-            memory: -2.0,
-            was_rejected: false,
-        }
+    pub fn new(first_step: f64) -> Self {
+        Self { proposal: first_step, memory: 0.95, growth: GROWTH }
     }
 
     /// After a step of `length` with an error of at most 1.
-    #[inline]
-    pub fn accept(&mut self, length: f64, error: f64) {
-        let logarithm = rough_log2(error + 1e-300);
-        let factor = 0.9 * rough_exp2(self.exponent * (0.2 * self.memory - 0.85 * logarithm));
-        let most = if std::mem::take(&mut self.was_rejected) { 1.0 } else { GROWTH };
+    #[inline(always)]
+    pub fn accept(&mut self, length: f64, powers: Powers) {
+        let factor = 0.9 * powers.now * std::mem::replace(&mut self.memory, powers.later);
+        let most = std::mem::replace(&mut self.growth, GROWTH);
         let next = length * if factor < most { factor } else { most };
         // A step that a breakpoint cut short says nothing against the length that was proposed.
-        if factor < 1.0 || next > self.proposal {
-            self.proposal = next;
-        }
-        self.memory = if logarithm > -13.0 { logarithm } else { -13.0 };
+        let least = std::hint::select_unpredictable(factor < 1.0, 0.0, self.proposal);
+        self.proposal = if next > least { next } else { least };
     }
 
     /// After a step whose error is above 1, or is NaN.
-    pub fn reject(&mut self, length: f64, error: f64) {
+    pub fn reject(&mut self, length: f64, error: f64, error_order: f64) {
         let factor = if error.is_finite() {
-            0.9 * rough_exp2(-self.exponent * rough_log2(error))
+            0.9 * rough_exp2(-rough_log2(error) / error_order)
         } else {
             0.25
         };
@@ -50,24 +59,27 @@ impl Controller {
     }
 
     pub fn limit(&mut self, length: f64) {
-        (self.proposal, self.was_rejected) = (length, true);
+        (self.proposal, self.growth) = (length, 1.0);
     }
 }
 
+/// Adding a whole number below this puts it in the low bits, with no conversion to slow vectors down.
+const SHIFT: f64 = (1u64 << 52) as f64;
+
 /// Within 0.01 of the logarithm, which is ample here, at a tenth of the cost of `powf`.
-#[inline]
+#[inline(always)]
 fn rough_log2(x: f64) -> f64 {
     let bits = x.to_bits();
     let fraction = f64::from_bits(bits & ((1 << 52) - 1) | 1.0f64.to_bits()) - 1.0;
-    ((bits >> 52) as i64 - 1023) as f64 + fraction * (1.346 - 0.346 * fraction)
+    let exponent = f64::from_bits(bits >> 52 | SHIFT.to_bits()) - (SHIFT + 1023.0);
+    exponent + fraction * (1.346 - 0.346 * fraction)
 }
 
-#[inline]
+#[inline(always)]
 fn rough_exp2(x: f64) -> f64 {
-    let biased = x + 1023.0;
-    let whole = biased as i64;
-    let fraction = biased - whole as f64;
-    f64::from_bits((whole as u64) << 52) * (1.0 + fraction * (0.657 + 0.343 * fraction))
+    let shifted = (x + 1022.5) + SHIFT;
+    let fraction = x - (shifted - (SHIFT + 1023.0));
+    f64::from_bits(shifted.to_bits() << 52) * (1.0 + fraction * (0.657 + 0.343 * fraction))
 }
 
 #[cfg(test)]

@@ -55,7 +55,7 @@ pub fn solve_many(program: &Program, options: &Options, jobs: &[Job]) -> Vec<Out
         let mut job_in = [0; WIDTH];
         loop {
             for place in 0..WIDTH {
-                while batch.lanes.0[place].is_none()
+                while batch.lanes.all[place].is_none()
                     && let Some((index, job)) = waiting.next()
                 {
                     match Lane::start(program, options, job) {
@@ -68,13 +68,13 @@ pub fn solve_many(program: &Program, options: &Options, jobs: &[Job]) -> Vec<Out
                     }
                 }
             }
-            let is_sparse = batch.lanes.0.iter().flatten().count() < FEWEST_LANES;
+            let is_sparse = batch.lanes.all.iter().flatten().count() < FEWEST_LANES;
             let done = if is_sparse { [false; WIDTH] } else { batch.step() };
             for place in 0..WIDTH {
-                let Some(lane) = &mut batch.lanes.0[place] else { continue };
+                let Some(lane) = &mut batch.lanes.all[place] else { continue };
                 if done[place] {
                     outcomes[job_in[place]] = lane.finish();
-                    batch.lanes.0[place] = None;
+                    batch.lanes.all[place] = None;
                 } else if (is_sparse || lane.is_implicit)
                     && let Some(lane) = batch.remove(place)
                 {
@@ -144,7 +144,7 @@ impl<'a> Alone<'a> {
             batch.insert(0, lane);
             let is_done = loop {
                 let [is_done] = batch.step();
-                let lane = batch.lanes.0[0].as_mut().expect("the lane was just inserted");
+                let lane = batch.lanes.all[0].as_mut().expect("the lane was just inserted");
                 if is_done || !is_wanted(lane) {
                     break true;
                 } else if lane.is_implicit {

@@ -7,16 +7,16 @@ use std::ops::Range;
 
 use super::dense::{Dense, Strided};
 use super::tableau::Tableau;
-use crate::tape::{Row, WIDTH, each, vectorized};
+use crate::tape::{Row, Rows, WIDTH, each, vectorized};
 
 pub struct Stages<const L: usize> {
     pub tableau: &'static Tableau,
     states: usize,
-    pub before: Vec<Row<L>>,
-    pub after: Vec<Row<L>>,
+    pub before: Rows<L>,
+    pub after: Rows<L>,
     /// The slopes of each stage in turn.
-    slopes: Vec<Row<L>>,
-    coefficients: Vec<Row<L>>,
+    slopes: Rows<L>,
+    coefficients: Rows<L>,
     stage_weights: Vec<Weights>,
     error_weights: Vec<Weights>,
     dense_weights: Vec<Weights>,
@@ -27,38 +27,49 @@ type Weights = Vec<(usize, f64)>;
 
 /// Runs `$work` for each turn of `$range`, with `$at` its offset and `$n` its constant length.
 macro_rules! in_turns {
-    ($range:expr, |$at:ident, $n:ident| $work:expr) => {
-        vectorized(
-            #[inline(always)]
-            || {
-                let Range { start: mut $at, end } = $range;
-                while $at + WIDTH <= end {
-                    const $n: usize = WIDTH;
-                    $work;
-                    $at += WIDTH;
-                }
-                while L == 1 && $at < end {
-                    const $n: usize = 1;
-                    $work;
-                    $at += 1;
-                }
-            },
-        )
+    ($range:expr, |$at:ident, $n:ident| $work:expr) => {{
+        let Range { start: mut $at, end } = $range;
+        while $at + WIDTH <= end {
+            const $n: usize = WIDTH;
+            $work;
+            $at += WIDTH;
+        }
+        while L == 1 && $at < end {
+            const $n: usize = 1;
+            $work;
+            $at += 1;
+        }
+    }};
+}
+
+/// Runs `$work` with the few weights of a low-order method as an array, whose loop is unrolled
+/// and whose values stay in registers.
+macro_rules! unrolled {
+    ($weights:ident => $work:expr) => {
+        unrolled!($weights => $work, 1 2 3 4 5 6 7)
+    };
+    ($weights:ident => $work:expr, $($count:literal)*) => {
+        $(if let Ok($weights) = <[(usize, f64); $count]>::try_from($weights.as_slice()) {
+            let $weights = &$weights;
+            $work
+        } else)* {
+            $work
+        }
     };
 }
 
 #[inline(always)]
 fn turn<const N: usize>(values: &[f64], at: usize) -> &Row<N> {
-    values[at..].first_chunk().expect("turns lie within their arrays")
+    values[at..at + N].try_into().expect("the slice has that length")
 }
 
 #[inline(always)]
 fn put<const N: usize>(values: &mut [f64], at: usize, row: Row<N>) {
-    values[at..][..N].copy_from_slice(&row);
+    values[at..at + N].copy_from_slice(&row);
 }
 
 #[inline(always)]
-fn weighted<const N: usize>(weights: &Weights, slopes: &[f64], at: usize) -> Row<N> {
+fn weighted<const N: usize>(weights: &[(usize, f64)], slopes: &[f64], at: usize) -> Row<N> {
     let mut sum = [0.0; N];
     for &(stage, weight) in weights {
         let slope = turn::<N>(slopes, stage + at);
@@ -82,7 +93,7 @@ impl<const L: usize> Stages<L> {
                 })
                 .collect()
         };
-        let rows = |arrays: usize| vec![[0.0; L]; arrays * states];
+        let rows = |arrays: usize| Rows::zeros(arrays * states);
         Self {
             tableau,
             states,
@@ -105,52 +116,56 @@ impl<const L: usize> Stages<L> {
     }
 
     /// Writes the states at which `stage` is evaluated.
+    #[inline(always)]
     pub fn stage_states(&mut self, stage: usize, lengths: &Row<L>, out: &mut [Row<L>]) {
-        let (weights, out) = (&self.stage_weights[stage - 1], out.as_flattened_mut());
+        let (weights, out, lengths) =
+            (&self.stage_weights[stage - 1], out.as_flattened_mut(), *lengths);
         let (before, slopes) = (self.before.as_flattened(), self.slopes.as_flattened());
-        let mut after = (stage == self.tableau.solution).then_some(self.after.as_flattened_mut());
-        in_turns!(0..before.len(), |at, N| {
+        unrolled!(weights => in_turns!(0..before.len(), |at, N| {
             let (sum, start) = (weighted::<N>(weights, slopes, at), turn::<N>(before, at));
-            let states: Row<N> = each(|i| lengths[i % L].mul_add(sum[i], start[i]));
-            put(out, at, states);
-            if let Some(after) = &mut after {
-                put(after, at, states);
-            }
-        });
+            put::<N>(out, at, each(|i| lengths[i % L].mul_add(sum[i], start[i])));
+        }));
+        if stage == self.tableau.solution {
+            let after = self.after.as_flattened_mut();
+            in_turns!(0..before.len(), |at, N| put::<N>(after, at, *turn(out, at)));
+        }
     }
 
     /// For each lane, the largest error of its first `controlled` states in units of the
     /// tolerance, and the largest of those states. The error is NaN if any is.
+    #[inline(always)]
     pub fn errors(
         &self,
         controlled: usize,
         lengths: &Row<L>,
         [rtol, atol]: &[Row<L>; 2],
     ) -> [Row<L>; 2] {
-        let (before, after) = (self.before.as_flattened(), self.after.as_flattened());
+        let (before, after, slopes) =
+            (self.before.as_flattened(), self.after.as_flattened(), self.slopes.as_flattened());
         let (mut norms, mut magnitude) = ([[0.0; L]; 2], [0.0; L]);
         for (weights, norm) in self.error_weights.iter().zip(&mut norms) {
-            let (mut worst, mut total, mut largest) = ([0.0; WIDTH], [0.0; WIDTH], [0.0; WIDTH]);
+            // As whole numbers, the bits of sizes are in order, and those of NaN are the largest.
+            let (mut worst, mut largest) = ([0; WIDTH], [0.0; WIDTH]);
             in_turns!(0..controlled * L, |at, N| {
-                let error = weighted::<N>(weights, self.slopes.as_flattened(), at);
+                let error = weighted::<N>(weights, slopes, at);
                 let (old, new) = (turn::<N>(before, at), turn::<N>(after, at));
+                let scale: Row<N> =
+                    each(|i| rtol[i % L].mul_add(larger(old[i].abs(), new[i].abs()), atol[i % L]));
                 for i in 0..N {
-                    let ratio = error[i].abs()
-                        / rtol[i % L].mul_add(larger(old[i].abs(), new[i].abs()), atol[i % L]);
-                    worst[i] = larger(ratio, worst[i]);
-                    total[i] += ratio;
+                    worst[i] = i64::max(worst[i], (error[i] / scale[i]).abs().to_bits() as i64);
                     largest[i] = larger(new[i].abs(), largest[i]);
                 }
             });
-            for i in 0..if controlled * L < WIDTH { 1 } else { WIDTH } {
-                let lane = i % L;
-                norm[lane] = if total[i].is_nan() {
-                    f64::NAN
+            if L == 1 {
+                worst[0] = worst.into_iter().fold(0, i64::max);
+                largest[0] = if controlled < WIDTH {
+                    largest[0]
                 } else {
-                    larger(worst[i] * lengths[lane], norm[lane])
+                    largest.into_iter().fold(0.0, larger)
                 };
-                magnitude[lane] = larger(largest[i], magnitude[lane]);
             }
+            (*norm, magnitude) =
+                (each(|i| f64::from_bits(worst[i] as u64) * lengths[i]), each(|i| largest[i]));
         }
         let [high, low] = norms;
         let blended = |i: usize| {
@@ -164,6 +179,7 @@ impl<const L: usize> Stages<L> {
     }
 
     /// Computes the dense output of some states.
+    #[inline(always)]
     pub fn interpolate(&mut self, states: Range<usize>, lengths: &Row<L>) {
         let (slopes, coefficients) =
             (self.slopes.as_flattened(), self.coefficients.as_flattened_mut());
@@ -184,6 +200,7 @@ impl<const L: usize> Stages<L> {
     }
 
     /// Writes the states at the same fraction of each lane's step, rounded as [`Dense::at`] does.
+    #[inline(always)]
     pub fn states_at(&self, fractions: &Row<L>, out: &mut [Row<L>]) {
         let (before, coefficients) = (self.before.as_flattened(), self.coefficients.as_flattened());
         let (degree, size, out) = (self.tableau.degree(), self.states * L, out.as_flattened_mut());
@@ -198,7 +215,7 @@ impl<const L: usize> Stages<L> {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn dense(&self, lane: usize, start: f64, end: f64) -> Dense<'_> {
         Dense {
             start,
@@ -238,16 +255,16 @@ impl<const L: usize> Stages<L> {
             }
             return;
         }
-        let mask = moves_on.map(|moves_on| if moves_on { u64::MAX } else { 0 });
         vectorized(
             #[inline(always)]
             || {
-                for (old, new) in
-                    self.before.iter_mut().zip(&self.after).chain(first.iter_mut().zip(last))
-                {
-                    *old = each(|i| {
-                        f64::from_bits(new[i].to_bits() & mask[i] | old[i].to_bits() & !mask[i])
-                    });
+                let mask: [u64; L] = std::array::from_fn(|i| 0u64.wrapping_sub(moves_on[i].into()));
+                for (old, new) in [(&mut *self.before, &*self.after), (first, last)] {
+                    for (old, new) in old.iter_mut().zip(new) {
+                        *old = each(|i| {
+                            f64::from_bits(new[i].to_bits() & mask[i] | old[i].to_bits() & !mask[i])
+                        });
+                    }
                 }
             },
         );

@@ -9,6 +9,10 @@ pub const LARGEST: f64 = 1e290;
 const STINT: u64 = 200_000;
 const MOST_STEPS: f64 = 1e9;
 
+/// Steps in which a state that has soared can show, by the implicit method if need be, that it has
+/// reached a plateau.
+const PROBATION: u64 = 500;
+
 /// Follows the largest state through the powers of ten.
 pub struct Growth {
     scale: f64,
@@ -19,6 +23,8 @@ pub struct Growth {
     /// For how many powers of ten in a row the steps have shrunk.
     shrinking: u8,
     stint: (f64, u64),
+    /// Whether it has soared ever faster, and has yet to show that it comes to rest.
+    is_suspect: bool,
 }
 
 impl Growth {
@@ -32,6 +38,7 @@ impl Growth {
             last_pace: 0.0,
             shrinking: 0,
             stint: since,
+            is_suspect: false,
         }
     }
 
@@ -40,6 +47,13 @@ impl Growth {
     pub fn check(&mut self, time: f64, end: f64, magnitude: f64, steps: u64) -> Result<(), Cause> {
         if magnitude > self.record {
             self.new_record(time, magnitude, steps)?;
+        }
+        if self.is_suspect && steps >= self.since.1 + PROBATION {
+            let pace = (time - self.since.0) / (steps - self.since.1) as f64;
+            (self.is_suspect, self.since) = (false, (time, steps));
+            if self.longest_pace > 1000.0 * pace {
+                return Err(Cause::Diverged);
+            }
         }
         if steps >= self.stint.1 + STINT {
             let pace = (time - self.stint.0) / STINT as f64;
@@ -67,6 +81,7 @@ impl Growth {
         (self.last_pace, self.since, self.record) = (pace, (time, steps), 10.0 * magnitude);
         let is_vast = magnitude > 1e30 * self.scale && collapse > 100.0;
         let is_costly = self.shrinking >= 3 && taken > 20_000 && collapse > 1000.0;
+        self.is_suspect = magnitude > 1e10 * self.scale && collapse > 100.0;
         match () {
             () if is_vast || is_costly => Err(Cause::Diverged),
             () if magnitude > LARGEST => Err(Cause::Overflow),
@@ -80,7 +95,7 @@ impl Growth {
 }
 
 /// Steps between estimates of stiffness.
-pub const STIFFNESS_INTERVAL: u64 = 16;
+const STIFFNESS_INTERVAL: u64 = 16;
 
 /// Decides when the other kind of method would be cheaper. Each change doubles the evidence that
 /// the next needs, so a model that suits neither does not change back and forth.
@@ -93,6 +108,12 @@ impl Stiffness {
     /// Factoring a large Jacobian costs as much as many explicit steps.
     pub fn new(states: usize) -> Self {
         Self { patience: 200 + states as u64, evidence: 0 }
+    }
+
+    /// Whether to estimate stiffness after so many steps. A short solve is not worth it.
+    #[inline]
+    pub fn is_due(steps: u64) -> bool {
+        steps > 100 && steps.is_multiple_of(STIFFNESS_INTERVAL)
     }
 
     /// After explicit steps of which the last used `share` of the method's stability. The model's

@@ -12,8 +12,16 @@ const EXTRAPOLATION: f64 = 3.0;
 struct Segment {
     start: f64,
     inverse_length: f64,
-    /// The constant terms of all channels, then those of θ, and so on.
-    coefficients: Vec<f64>,
+    /// Its place in the store: the constant terms of all channels, then those of θ, and so on.
+    slab: Slab,
+    powers: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Slab {
+    first: usize,
+    /// The powers that it has room for.
+    room: u32,
 }
 
 pub struct History<'a> {
@@ -25,7 +33,8 @@ pub struct History<'a> {
     oldest: usize,
     /// How many segments have been removed from the front.
     removed: usize,
-    spare: Vec<Vec<f64>>,
+    store: Vec<f64>,
+    spare: Vec<Slab>,
     cursors: Vec<usize>,
     /// Whether the last segment is a guess at the step under way.
     has_trial: bool,
@@ -38,18 +47,28 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     /// A history with these values for all times before `start`.
     pub fn new(stored: &'a [u32], cursors: usize, start: f64, past: &[f64]) -> Self {
+        // Room for a short solve of a small model, which then never allocates again.
+        let room = if stored.is_empty() { 0 } else { 32 };
+        let (mut segments, mut store) =
+            (Vec::with_capacity(2 * room), Vec::with_capacity(5 * room));
+        if room > 0 {
+            segments.push(Segment {
+                start: f64::MIN,
+                inverse_length: 0.0,
+                slab: Slab { first: 0, room: 1 },
+                powers: 1,
+            });
+            store.extend_from_slice(past);
+        }
         Self {
             stored,
             is_contiguous: contiguous(stored).is_some(),
-            segments: vec![Segment {
-                start: f64::MIN,
-                inverse_length: 0.0,
-                coefficients: past.to_vec(),
-            }],
+            segments,
+            store,
             oldest: 0,
             removed: 0,
-            spare: Vec::new(),
-            cursors: vec![0; cursors.max(1)],
+            spare: Vec::with_capacity(room),
+            cursors: vec![0; cursors],
             has_trial: false,
             known_until: start,
             furthest: f64::MIN,
@@ -68,51 +87,57 @@ impl<'a> History<'a> {
     }
 
     /// Puts a step at the end, in the place of any earlier guess.
-    #[inline]
+    #[inline(always)]
     pub fn guess(&mut self, step: &Dense) {
         let (stored, is_long_run) = (self.stored, self.is_contiguous && self.stored.len() > 8);
         let inverse_length = 1.0 / (step.end - step.start);
         let Some(coefficients) = self.new_trial(step.start, inverse_length, step.degree + 1) else {
             return;
         };
-        for (power, row) in coefficients.chunks_exact_mut(stored.len()).enumerate() {
-            let (source, offset) = match power {
-                0 => (step.before, 0),
-                _ => (step.coefficients, (power - 1) * step.states),
-            };
-            if is_long_run {
-                source.copy_to(offset + stored[0] as usize, row);
-            } else {
-                row.iter_mut()
-                    .zip(stored)
-                    .for_each(|(slot, &state)| *slot = source.get(offset + state as usize));
+        if is_long_run {
+            let (first, mut rows) =
+                (stored[0] as usize, coefficients.chunks_exact_mut(stored.len()));
+            rows.next().into_iter().for_each(|row| step.before.copy_to(first, row));
+            return rows.enumerate().for_each(|(power, row)| {
+                step.coefficients.copy_to(power * step.states + first, row)
+            });
+        }
+        for (channel, &state) in stored.iter().enumerate() {
+            coefficients[channel] = step.before.get(state as usize);
+            for power in 0..step.degree {
+                coefficients[(power + 1) * stored.len() + channel] =
+                    step.coefficients.get(power * step.states + state as usize);
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn new_trial(&mut self, start: f64, inverse_length: f64, powers: usize) -> Option<&mut [f64]> {
         if self.stored.is_empty() {
             return None;
         }
-        if !std::mem::replace(&mut self.has_trial, true) {
-            let coefficients = self.spare.pop().unwrap_or_default();
-            self.segments.push(Segment { start, inverse_length, coefficients });
-        }
-        let last = self.segments.last_mut()?;
-        (last.start, last.inverse_length) = (start, inverse_length);
-        last.coefficients
-            .reserve_exact((powers * self.stored.len()).saturating_sub(last.coefficients.len()));
-        last.coefficients.resize(powers * self.stored.len(), 0.0);
-        Some(&mut last.coefficients)
+        let (width, powers) = (self.stored.len(), powers as u32);
+        let replaced =
+            if std::mem::replace(&mut self.has_trial, true) { self.segments.pop() } else { None };
+        let slab = match replaced.map(|trial| trial.slab).or_else(|| self.spare.pop()) {
+            Some(slab) if slab.room >= powers => slab,
+            // Even a constant gets room for the step that will replace it.
+            _ => {
+                let slab = Slab { first: self.store.len(), room: powers.max(5) };
+                self.store.resize(slab.first + slab.room as usize * width, 0.0);
+                slab
+            }
+        };
+        self.segments.push(Segment { start, inverse_length, slab, powers });
+        Some(&mut self.store[slab.first..slab.first + powers as usize * width])
     }
 
     /// Keeps the guess as the solution up to `time`, and forgets what lies before `reach`.
-    #[inline]
+    #[inline(always)]
     pub fn accept(&mut self, time: f64, reach: f64) {
         (self.has_trial, self.known_until) = (false, time);
         while self.segments.get(self.oldest + 1).is_some_and(|next| next.start < reach) {
-            self.spare.push(std::mem::take(&mut self.segments[self.oldest].coefficients));
+            self.spare.push(self.segments[self.oldest].slab);
             self.oldest += 1;
         }
         if self.oldest >= 16 && 2 * self.oldest >= self.segments.len() {
@@ -121,21 +146,64 @@ impl<'a> History<'a> {
         }
     }
 
-    /// The segment that holds `anchor`. Reads mostly move on by at most one.
     #[inline(always)]
-    fn find(&mut self, cursor: usize, anchor: f64) -> &Segment {
-        if anchor > self.furthest {
-            self.furthest = anchor;
-        }
-        let starts_by =
-            |index: usize| self.segments.get(index).is_some_and(|segment| segment.start <= anchor);
+    pub fn note_read(&mut self, anchor: f64) {
+        self.furthest = if anchor > self.furthest { anchor } else { self.furthest };
+    }
+
+    /// The position of the segment that holds `anchor`. Reads mostly move on by at most two.
+    #[inline(always)]
+    fn position(&mut self, cursor: usize, anchor: f64) -> usize {
+        let last = self.segments.len() - 1;
+        let moves_on =
+            |index: usize| (index < last) & (self.segments[last.min(index + 1)].start <= anchor);
         let mut index = self.cursors[cursor].saturating_sub(self.removed).max(self.oldest);
-        index += usize::from(starts_by(index + 1));
-        if starts_by(index + 1) || !starts_by(index) {
+        index += usize::from(moves_on(index));
+        index += usize::from(moves_on(index));
+        if moves_on(index) | (self.segments[index].start > anchor) {
             index = self.search(anchor);
         }
         self.cursors[cursor] = index + self.removed;
-        &self.segments[index]
+        index
+    }
+
+    #[inline(always)]
+    fn find(&mut self, cursor: usize, anchor: f64) -> Step<'_> {
+        self.note_read(anchor);
+        let index = self.position(cursor, anchor);
+        self.step(index)
+    }
+
+    #[inline(always)]
+    fn step(&self, index: usize) -> Step<'_> {
+        let Segment { start, inverse_length, slab, powers } = self.segments[index];
+        Step {
+            start,
+            inverse_length,
+            coefficients: &self.store[slab.first..slab.first + powers as usize * self.stored.len()],
+        }
+    }
+
+    /// The step that a read of one channel finds at `anchor`: the anchors that it holds, the
+    /// reciprocal of its length, and its coefficients from the constant term up.
+    #[inline(always)]
+    pub fn polynomial(
+        &mut self,
+        read: &Read,
+        anchor: f64,
+    ) -> (Range<f64>, f64, impl Iterator<Item = f64>) {
+        let index = self.position(read.cursor, anchor);
+        let (segment, end) = (
+            self.step(index),
+            self.segments.get(index + 1).map_or(f64::INFINITY, |next| next.start),
+        );
+        let (mut next, width, coefficients) =
+            (read.channels[0] as usize, self.stored.len(), segment.coefficients);
+        let terms = std::iter::from_fn(move || {
+            next += width;
+            coefficients.get(next - width).copied()
+        });
+        (segment.start..end, segment.inverse_length, terms)
     }
 
     #[inline(never)]
@@ -197,10 +265,23 @@ impl<'a> History<'a> {
     }
 }
 
-impl Segment {
+/// Where a time is in a step.
+#[inline(always)]
+pub fn fraction(time: f64, start: f64, inverse_length: f64) -> f64 {
+    ((time - start) * inverse_length).clamp(-EXTRAPOLATION, 1.0 + EXTRAPOLATION)
+}
+
+/// A segment with its coefficients at hand.
+struct Step<'a> {
+    start: f64,
+    inverse_length: f64,
+    coefficients: &'a [f64],
+}
+
+impl Step<'_> {
     #[inline(always)]
     fn fraction(&self, time: f64) -> f64 {
-        ((time - self.start) * self.inverse_length).clamp(-EXTRAPOLATION, 1.0 + EXTRAPOLATION)
+        fraction(time, self.start, self.inverse_length)
     }
 
     fn derivative(&self, channel: usize, width: usize, derivative: u8, theta: f64) -> f64 {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use nalgebra::{Complex, SMatrix, SVector};
 
+use super::control::Powers;
 use super::dense::{Dense, Strided};
 use super::lane::{Attempt, Lane, Next};
 use super::linear::{Factors, Linearization};
@@ -22,6 +23,9 @@ const NODES: [f64; STAGES] = [
     0.860_240_135_656_219_5,
     1.0,
 ];
+
+/// The error that is judged is that of the dense output.
+const ERROR_ORDER: f64 = 6.0;
 
 /// Where the collocation polynomial strays furthest from a stiff solution.
 const WORST_FRACTION: f64 = 0.72;
@@ -136,6 +140,8 @@ impl<'a> Radau<'a> {
         let attempt = Attempt {
             step: self.dense(start, end),
             error,
+            error_order: ERROR_ORDER,
+            powers: Powers::of(error, ERROR_ORDER),
             magnitude,
             slopes: Strided::new(&self.slopes, 0),
         };

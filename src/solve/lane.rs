@@ -1,7 +1,7 @@
 //! One solve: it plans each step, judges the attempt, and acts on what it passed.
 
 use super::agenda::Agenda;
-use super::control::Controller;
+use super::control::{Controller, Powers};
 use super::crossing::Crossings;
 use super::dense::{Dense, Strided};
 use super::driver::{Job, Outcome};
@@ -10,7 +10,7 @@ use super::failure::{Cause, Failure, Solved};
 use super::health::{Growth, LARGEST, Stiffness};
 use super::machine::{Machine, Side};
 use super::options::{Method, Options, Work};
-use super::overlap::{Agreement, Overlap, WORTHWHILE};
+use super::overlap::{Agreement, Overlap};
 use super::past::Breakpoint;
 use super::recorder::Recorder;
 use super::statistics::Statistics;
@@ -25,6 +25,8 @@ pub struct Attempt<'a> {
     pub step: Dense<'a>,
     /// In units of the tolerance.
     pub error: f64,
+    pub error_order: f64,
+    pub powers: Powers,
     /// The largest state at its end.
     pub magnitude: f64,
     /// The slopes at its start.
@@ -133,7 +135,7 @@ impl<'a> Lane<'a> {
             span,
             shortest_lag,
             stop: start,
-            controller: Controller::new(first_step, tableau.error_order),
+            controller: Controller::new(first_step),
             overlap: Overlap::default(),
             growth: Growth::new(start, magnitude),
             crossings: (program.guards.outputs() > 0).then(|| Crossings::new(&machine, first_step)),
@@ -159,7 +161,7 @@ impl<'a> Lane<'a> {
     }
 
     /// Decides on an attempt. Gives what comes next, unless it is accepted.
-    #[inline]
+    #[inline(always)]
     pub fn judge(&mut self, attempt: &Attempt) -> Option<Next> {
         let length = self.target - self.time;
         if self.machine.past.history.furthest > self.time && attempt.error.is_finite() {
@@ -178,7 +180,7 @@ impl<'a> Lane<'a> {
             );
         }
         self.work.steps += 1;
-        self.controller.accept(length, attempt.error);
+        self.controller.accept(length, attempt.powers);
         self.machine.past.history.guess(&attempt.step);
         None
     }
@@ -196,13 +198,13 @@ impl<'a> Lane<'a> {
     }
 
     /// Acts on an accepted step: its crossings, rows and measures, and whatever it arrives at.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, attempt: &Attempt, samples: Samples) -> Next {
         let result = self.pass(attempt, samples);
         self.conclude(result)
     }
 
-    #[inline]
+    #[inline(always)]
     fn conclude(&mut self, result: Solved<Next>) -> Next {
         match result {
             Ok(Next::Done) => Next::Done,
@@ -217,13 +219,13 @@ impl<'a> Lane<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn plan(&mut self) {
         let elapsed = self.time - self.start;
         let longest = LONGEST_STEP * if elapsed > self.span { elapsed } else { self.span };
         let mut length =
             if self.controller.proposal < longest { self.controller.proposal } else { longest };
-        if length > self.shortest_lag && length < WORTHWHILE * self.shortest_lag {
+        if length > self.shortest_lag && length < self.overlap.cost * self.shortest_lag {
             length = self.shortest_lag;
         }
         let distance = self.stop - self.time;
@@ -242,7 +244,7 @@ impl<'a> Lane<'a> {
         self.machine.past.history.furthest = f64::MIN;
     }
 
-    #[inline]
+    #[inline(always)]
     fn pass(&mut self, attempt: &Attempt, [guards, signals]: Samples) -> Solved<Next> {
         let (step, machine) = (&attempt.step, &mut self.machine);
         let crossing = match &mut self.crossings {
@@ -265,11 +267,9 @@ impl<'a> Lane<'a> {
         }
         if crossing.is_some() {
             // Crossings that crowd together need steps on their own scale to be told apart.
+            let scale = (8.0 * (time - step.start)).max((step.end - step.start) / 8.0);
             let proposal = &mut self.controller.proposal;
-            *proposal = proposal
-                .min(8.0 * (time - step.start))
-                .max(*proposal / 8.0)
-                .max(100.0 * machine.resolution(time));
+            *proposal = proposal.min(scale.max(100.0 * machine.resolution(time)));
         } else if time < self.stop && time < self.end && !self.statistics.are_decided() {
             if self.work.steps.is_multiple_of(64) {
                 machine.past.forget_before(reach);
@@ -283,6 +283,7 @@ impl<'a> Lane<'a> {
 
     /// Deals with all that happens at the machine's time. `is_fresh` says that the method does not
     /// have the slopes there.
+    #[inline(never)]
     fn arrive(&mut self, is_fresh: bool) -> Solved<Next> {
         let (program, machine) = (self.machine.program, &mut self.machine);
         let (mut change, mut stops, mut rows) = (Change::default(), false, 0);
@@ -362,9 +363,10 @@ impl<'a> Lane<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn reject(&mut self, attempt: &Attempt, error: f64) -> Next {
         self.work.rejections += 1;
-        self.controller.reject(self.target - self.time, error);
+        self.controller.reject(self.target - self.time, error, attempt.error_order);
         let shortest = (4.0 * f64::EPSILON * self.time.abs()).max(1e-60 * self.span);
         let result = if self.controller.proposal > shortest {
             Ok(Next::Retry)

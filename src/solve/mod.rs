@@ -19,6 +19,7 @@ mod health;
 mod history;
 mod implicit;
 mod lane;
+mod lanes;
 mod linear;
 mod machine;
 mod options;

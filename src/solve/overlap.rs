@@ -9,9 +9,6 @@ use super::machine::Machine;
 const AGREEMENT: f64 = 0.05;
 const MOST_PASSES: u8 = 8;
 
-/// A step of fewer delays than this is cheaper as that many steps.
-pub const WORTHWHILE: f64 = 3.0;
-
 pub enum Agreement {
     Reached,
     /// The same step is to be tried again.
@@ -25,48 +22,50 @@ pub struct Overlap {
     last_gap: f64,
     /// The factor by which a pass shrank the disagreement, when last seen.
     contraction: f64,
+    /// The passes that recent steps took. A step of fewer delays than this is cheaper as that many steps.
+    pub cost: f64,
 }
 
 impl Default for Overlap {
     fn default() -> Self {
-        Self { passes: 0, last_gap: 0.0, contraction: 0.5 }
+        Self { passes: 0, last_gap: 0.0, contraction: 0.5, cost: 1.5 }
     }
 }
 
 impl Overlap {
-    /// Compares a step with the guess that it read, which it then replaces.
+    /// Compares a step with the guess that it read. If it is to be tried again, it is the next guess.
     pub fn judge(&mut self, machine: &mut Machine, step: &Dense, magnitude: f64) -> Agreement {
-        let gap = disagreement(machine, step, magnitude);
-        if gap.is_finite() {
-            machine.past.history.guess(step);
-        }
+        let gap = disagreement(machine, step, magnitude, self.passes > 0);
         self.contraction = match self.passes {
             0 => (1.3 * self.contraction).clamp(0.01, 0.5),
             _ => gap / self.last_gap,
         };
         (self.passes, self.last_gap) = (self.passes + 1, gap);
-        let remaining = gap * (self.contraction / (1.0 - self.contraction.min(0.5)));
-        let verdict = if gap <= AGREEMENT || remaining <= AGREEMENT {
+        // The passes still to come would add up to this share of the gap.
+        let is_near = gap * self.contraction <= AGREEMENT * (1.0 - self.contraction.min(0.5));
+        let verdict = if gap <= AGREEMENT || is_near {
             Agreement::Reached
         } else if gap.is_finite()
             && self.passes < MOST_PASSES
             && (self.passes < 3 || self.contraction < 0.7)
         {
+            machine.past.history.guess(step);
             return Agreement::Closer;
         } else {
             self.contraction = 0.5;
             Agreement::Hopeless
         };
-        self.passes = 0;
+        self.cost += 0.25 * (f64::from(std::mem::take(&mut self.passes)) - self.cost);
         verdict
     }
 }
 
 /// The largest difference between a step and what was read of it, in units of the tolerance.
-fn disagreement(machine: &mut Machine, step: &Dense, magnitude: f64) -> f64 {
+fn disagreement(machine: &mut Machine, step: &Dense, magnitude: f64, is_repeat: bool) -> f64 {
     let (program, furthest) = (machine.program, machine.past.history.furthest.min(step.end));
     let mut worst = 0.0;
-    for time in [0.5 * (step.start + furthest), furthest] {
+    // A first guess continues the last step, and so is worst where it is furthest from that.
+    for &time in &[furthest, 0.5 * (step.start + furthest)][..=usize::from(is_repeat)] {
         for &channel in &program.fed_back {
             let state = program.layout.stored[channel as usize] as usize;
             let new = step.value(state, step.fraction(time));

@@ -97,6 +97,7 @@ impl<'a> Past<'a> {
 }
 
 impl Surroundings for Past<'_> {
+    #[inline(always)]
     fn past(&mut self, _: Owner, read: &Read, times: &[f64], anchors: &[f64], out: &mut [f64]) {
         match out {
             [only] => {

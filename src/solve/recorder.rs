@@ -48,6 +48,7 @@ impl<'a> Recorder<'a> {
         };
         let mut recorder = Self { times, written: 0, next: 0.0, rows: Vec::new() };
         recorder.next = recorder.time(0);
+        recorder.rows.reserve((recorder.planned() * (1 + program.column_names.len())).min(1 << 12));
         recorder
     }
 

@@ -98,7 +98,7 @@ impl<'a> Assembler<'a> {
             for &input in group.iter().flat_map(|task| &task.inputs) {
                 let is_finished = needs.last_use.get(&input).is_some_and(|&last| last < done);
                 let is_own = graph.len(input) == 1 && computed.contains_key(&input);
-                if is_finished && is_own && !needs.outputs.contains_key(&input) {
+                if is_finished && is_own && needs.outputs.get(&input).is_none_or(Vec::is_empty) {
                     needs.last_use.remove(&input);
                     self.registers.spare.push(self.registers.of[&input]);
                 }
@@ -127,7 +127,11 @@ impl<'a> Assembler<'a> {
     fn copy(&self, node: Node, target: Place, code: &mut Code) {
         match self.stretch(node) {
             Stretch { first, len: 1 } => {
-                code.instructions.push(Instruction { work: Work::Copy(first as u32), target });
+                code.instructions.push(Instruction {
+                    work: Work::Copy(first as u32),
+                    target,
+                    echo: None,
+                });
             }
             array => push_call(code, Call::Concat(vec![array]), target),
         }
@@ -143,7 +147,11 @@ impl<'a> Assembler<'a> {
         };
         match self.call(task) {
             Some(call) => push_call(code, call, target),
-            None => push_arithmetic(code, self.graph, task, target, |input| self.register(input)),
+            None => {
+                push_arithmetic(code, self.graph, task, target, |input| self.register(input));
+                let echo = needs.outputs.get_mut(&node).and_then(Vec::pop);
+                code.instructions.last_mut().into_iter().for_each(|last| last.echo = echo);
+            }
         }
     }
 
@@ -162,7 +170,8 @@ impl<'a> Assembler<'a> {
                 let channels: std::sync::Arc<_> = states.map(|&s| self.layout.channel(s)).collect();
                 let cursor = self.layout.cursor_of.get(&task.inputs[1]).map_or(0, |&c| c as usize);
                 let contiguous = contiguous(&channels).is_some();
-                let read = Read { channels, contiguous, derivative, cursor };
+                let number = self.layout.number_of.get(&node).map_or(0, |&number| number as usize);
+                let read = Read { number, channels, contiguous, derivative, cursor };
                 Call::Past { read, time: input(0), anchor: input(1) }
             }
             Op::Lookup { source, slope } => {
@@ -257,7 +266,11 @@ impl<'a> Assembler<'a> {
 }
 
 fn push_call(code: &mut Code, call: Call, target: Place) {
-    code.instructions.push(Instruction { work: Work::Call(code.calls.len() as u32), target });
+    code.instructions.push(Instruction {
+        work: Work::Call(code.calls.len() as u32),
+        target,
+        echo: None,
+    });
     code.calls.push(call);
 }
 
@@ -274,7 +287,7 @@ fn push_arithmetic(
             let first = code.terms.len() as u32;
             code.terms.extend(task.products.iter().map(|product| Term {
                 factors: [register(product.first), product.second.map_or(Layout::ONE, &register)],
-                negative: product.negative,
+                sign: u64::from(product.negative) << 63,
             }));
             Work::Sum { first, end: code.terms.len() as u32 }
         }
@@ -283,5 +296,5 @@ fn push_arithmetic(
         Op::Select => Work::Select(input(0), input(1), input(2)),
         _ => Work::Copy(input(0)),
     };
-    code.instructions.push(Instruction { work, target });
+    code.instructions.push(Instruction { work, target, echo: None });
 }

@@ -54,6 +54,7 @@ pub struct Layout {
     /// For the anchor of each read, the first of its cursors into the history.
     pub(super) cursor_of: NodeMap<u32>,
     pub cursors: usize,
+    pub(super) number_of: NodeMap<u32>,
 }
 
 impl Layout {
@@ -101,6 +102,7 @@ impl Layout {
                     .indices
                     .iter()
                     .for_each(|&state| is_stored[state as usize] = true);
+                self.number_of.insert(node, self.number_of.len() as u32);
                 let anchor = graph.operands(node)[1];
                 self.cursor_of.entry(anchor).or_insert_with(|| {
                     self.cursors += graph.len(anchor);
@@ -109,6 +111,11 @@ impl Layout {
             }
         }
         self.stored = (0..self.states as u32).filter(|&state| is_stored[state as usize]).collect();
+    }
+
+    /// The number of reads.
+    pub fn reads(&self) -> usize {
+        self.number_of.len()
     }
 
     pub fn channel(&self, state: u32) -> u32 {
@@ -131,6 +138,8 @@ pub enum Owner {
 /// A look at the past of some states.
 #[derive(Debug)]
 pub struct Read {
+    /// Tells it from the model's other reads.
+    pub number: usize,
     /// One channel for each value, or one for all.
     pub channels: Indices,
     /// Whether the channels count up without a gap.
@@ -142,7 +151,7 @@ pub struct Read {
 
 /// What a tape cannot compute by itself. `times` and `anchors` have one entry for each of `out`,
 /// or one for all.
-pub trait Surroundings {
+pub trait Surroundings: AsSurroundings {
     fn past(&mut self, owner: Owner, read: &Read, times: &[f64], anchors: &[f64], out: &mut [f64]);
 
     /// The value and the slope of a source.
@@ -161,6 +170,17 @@ pub trait Surroundings {
     fn tolerance(&self, lane: usize) -> Option<[f64; 2]>;
 }
 
+/// Lets code that is generic over its surroundings share the rare paths with code that is not.
+pub trait AsSurroundings {
+    fn as_dyn(&mut self) -> &mut dyn Surroundings;
+}
+
+impl<T: Surroundings> AsSurroundings for T {
+    fn as_dyn(&mut self) -> &mut dyn Surroundings {
+        self
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Code {
     pub constants: Vec<(u32, f64)>,
@@ -174,6 +194,8 @@ pub(super) struct Code {
 pub(super) struct Instruction {
     pub work: Work,
     pub target: Place,
+    /// An output that gets the result as well, if it is also needed in a register.
+    pub echo: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -199,7 +221,8 @@ pub(super) enum Work {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Term {
     pub factors: [u32; 2],
-    pub negative: bool,
+    /// The sign bit, if the term is subtracted.
+    pub sign: u64,
 }
 
 /// Consecutive registers.

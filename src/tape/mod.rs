@@ -2,7 +2,7 @@
 //!
 //! Vector instructions are used in two ways. A small model is a graph of single numbers, and its
 //! tape runs on [`WIDTH`] lanes, one solve in each. A large family is one node of many elements,
-//! and its tape runs for one solve, [`WIDTH`] elements at a time. Each value is rounded alike
+//! and its tape runs for one solve, a short turn of elements at a time. Each value is rounded alike
 //! whichever way it is computed, so a sweep's row has the bits of the single run.
 
 mod assemble;
@@ -22,6 +22,6 @@ mod sparsity;
 pub use code::{Layout, Owner, Read, Surroundings, Tape};
 pub use element::Elements;
 pub use graph::{Graph, Node, NodeMap, deep};
-pub use lanes::{Row, WIDTH, each, vectorized};
+pub use lanes::{Row, Rows, WIDTH, each, vectorized};
 pub use op::{Bank, Binary, Fold, Op, Source, Unary};
 pub use pattern::{Indices, Pattern, Pieces, contiguous};

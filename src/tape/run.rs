@@ -3,11 +3,15 @@
 use std::ops::Range;
 
 use super::code::{
-    Call, Code, Layout, Loop, Owner, Place, Read, Stretch, Surroundings, Tape, Term, Work,
+    Call, Code, Instruction, Layout, Loop, Owner, Place, Read, Stretch, Surroundings, Tape, Term,
+    Work,
 };
 use super::graph::{Graph, Node};
-use super::lanes::{Row, WIDTH, each, vectorized};
+use super::lanes::{Row, Rows, each, vectorized};
 use super::op::{Binary, Source, Unary, select};
+
+/// Elements in one turn of a loop over a family.
+const TURN: usize = 32;
 
 impl Tape {
     /// Computes what depends on parameters alone. The varied ones must be in their registers.
@@ -28,6 +32,17 @@ impl Tape {
         surroundings: &mut dyn Surroundings,
     ) {
         self.body.run(registers, out, surroundings, Owner::Each);
+    }
+
+    /// As [`Self::run`], for a caller that is [`vectorized`] already.
+    #[inline(always)]
+    pub fn run_inline<const L: usize>(
+        &self,
+        registers: &mut [Row<L>],
+        out: &mut [Row<L>],
+        surroundings: &mut impl Surroundings,
+    ) {
+        self.body.run_inline(registers, out, surroundings, Owner::Each);
     }
 
     /// The outputs of a tape that depends on parameters alone.
@@ -69,7 +84,21 @@ impl Surroundings for Nowhere {
 }
 
 impl Code {
+    #[inline]
     pub(super) fn run<const L: usize>(
+        &self,
+        registers: &mut [Row<L>],
+        out: &mut [Row<L>],
+        surroundings: &mut dyn Surroundings,
+        owner: Owner,
+    ) {
+        if !self.instructions.is_empty() {
+            self.dispatch(registers, out, surroundings, owner);
+        }
+    }
+
+    #[inline(never)]
+    fn dispatch<const L: usize>(
         &self,
         registers: &mut [Row<L>],
         out: &mut [Row<L>],
@@ -78,17 +107,51 @@ impl Code {
     ) {
         vectorized(
             #[inline(always)]
-            || {
-                for instruction in &self.instructions {
-                    if let Work::Call(index) = instruction.work {
-                        let call = &self.calls[index as usize];
-                        call.run(instruction.target, registers, out, surroundings, owner);
-                    } else {
-                        compute(instruction.work, &self.terms, registers, instruction.target, out);
-                    }
-                }
-            },
+            || self.run_inline(registers, out, surroundings, owner),
         );
+    }
+
+    #[inline(always)]
+    fn run_inline<const L: usize>(
+        &self,
+        registers: &mut [Row<L>],
+        out: &mut [Row<L>],
+        surroundings: &mut (impl Surroundings + ?Sized),
+        owner: Owner,
+    ) {
+        for instruction in &self.instructions {
+            let Work::Call(index) = instruction.work else {
+                compute(instruction, &self.terms, registers, out);
+                continue;
+            };
+            match &self.calls[index as usize] {
+                Call::Past { read, time, anchor } if read.channels.len() == 1 => {
+                    let mut value = [0.0; L];
+                    surroundings.past(
+                        owner,
+                        read,
+                        &registers[time.first],
+                        &registers[anchor.first],
+                        &mut value,
+                    );
+                    instruction.store(value, registers, out);
+                }
+                call => call.run(instruction, registers, out, surroundings.as_dyn(), owner),
+            }
+        }
+    }
+}
+
+impl Instruction {
+    #[inline(always)]
+    fn store<const L: usize>(&self, value: Row<L>, registers: &mut [Row<L>], out: &mut [Row<L>]) {
+        *match self.target {
+            Place::Register(register) => &mut registers[register as usize],
+            Place::Output(offset) => &mut out[offset as usize],
+        } = value;
+        if let Some(offset) = self.echo {
+            out[offset as usize] = value;
+        }
     }
 }
 
@@ -104,23 +167,21 @@ macro_rules! by_name {
 
 #[inline(always)]
 fn compute<const L: usize>(
-    work: Work,
+    instruction: &Instruction,
     terms: &[Term],
     registers: &mut [Row<L>],
-    target: Place,
     out: &mut [Row<L>],
 ) {
     macro_rules! store {
-        ($value:expr) => {{
-            let value: Row<L> = $value;
-            match target {
-                Place::Register(register) => registers[register as usize] = value,
-                Place::Output(offset) => out[offset as usize] = value,
-            }
-        }};
+        ($value:expr) => {
+            instruction.store($value, registers, out)
+        };
     }
-    match work {
-        Work::Sum { first, end } => store!(sum(&terms[first as usize..end as usize], registers)),
+    // Most instructions are sums, and a test for them is foreseen better than a jump by table.
+    if let Work::Sum { first, end } = instruction.work {
+        return store!(sum(&terms[first as usize..end as usize], registers));
+    }
+    match instruction.work {
         Work::Copy(x) => store!(registers[x as usize]),
         Work::Unary(op, x) => {
             let x = &registers[x as usize];
@@ -136,7 +197,7 @@ fn compute<const L: usize>(
             let [condition, a, b] = [condition, a, b].map(|x| &registers[x as usize]);
             store!(each(|i| select(condition[i], a[i], b[i])))
         }
-        Work::Call(_) => unreachable!("calls are not arithmetic"),
+        Work::Sum { .. } | Work::Call(_) => unreachable!("handled before"),
     }
 }
 
@@ -145,10 +206,7 @@ fn sum<const L: usize>(terms: &[Term], registers: &[Row<L>]) -> Row<L> {
     let mut total = [0.0; L];
     for term in terms {
         let (a, b) = (&registers[term.factors[0] as usize], &registers[term.factors[1] as usize]);
-        total = match term.negative {
-            true => each(|i| (-a[i]).mul_add(b[i], total[i])),
-            false => each(|i| a[i].mul_add(b[i], total[i])),
-        };
+        total = each(|i| f64::from_bits(a[i].to_bits() ^ term.sign).mul_add(b[i], total[i]));
     }
     total
 }
@@ -163,7 +221,7 @@ impl Call {
     #[inline(never)]
     fn run<const L: usize>(
         &self,
-        target: Place,
+        instruction: &Instruction,
         registers: &mut [Row<L>],
         out: &mut [Row<L>],
         surroundings: &mut dyn Surroundings,
@@ -174,12 +232,6 @@ impl Call {
             Owner::Lane(lane) => lane,
         };
         let value = match self {
-            Self::Past { read, time, anchor } if read.channels.len() == 1 => {
-                let mut value = [0.0; L];
-                let (time, anchor) = (&registers[time.first], &registers[anchor.first]);
-                surroundings.past(owner, read, time, anchor, &mut value);
-                value
-            }
             &Self::Lookup { source, slope, time, anchor } => each(|i| {
                 surroundings.lookup(lane(i), source, registers[time][i], registers[anchor][i])
                     [usize::from(slope)]
@@ -190,13 +242,10 @@ impl Call {
             _ => {
                 debug_assert_eq!(L, 1, "arrays do not run on lanes");
                 let (registers, out) = (registers.as_flattened_mut(), out.as_flattened_mut());
-                return self.run_on_arrays(target, registers, out, surroundings);
+                return self.run_on_arrays(instruction.target, registers, out, surroundings);
             }
         };
-        match target {
-            Place::Register(register) => registers[register as usize] = value,
-            Place::Output(offset) => out[offset as usize] = value,
-        }
+        instruction.store(value, registers, out);
     }
 
     fn run_on_arrays(
@@ -244,15 +293,16 @@ impl Call {
 
 impl Loop {
     fn run(&self, registers: &mut [f64], out: &mut [f64]) {
-        let mut local = vec![[0.0; WIDTH]; self.registers];
+        let mut local = Rows::<TURN>::zeros(self.registers);
+        let local = &mut *local;
         for &(own, register) in &self.numbers {
-            local[own] = [registers[register]; WIDTH];
+            local[own] = [registers[register]; TURN];
         }
         vectorized(
             #[inline(always)]
             || {
-                for first in (0..self.len).step_by(WIDTH) {
-                    let len = WIDTH.min(self.len - first);
+                for first in (0..self.len).step_by(TURN) {
+                    let len = TURN.min(self.len - first);
                     for &(own, register) in &self.arrays {
                         copy_turn(&mut local[own], &registers[register + first..], len);
                     }
@@ -260,8 +310,7 @@ impl Loop {
                         stencil.gather(&registers[source.range()], first, &mut local[*own][..len]);
                     }
                     for instruction in &self.body.instructions {
-                        let terms = &self.body.terms;
-                        compute(instruction.work, terms, &mut local, instruction.target, &mut []);
+                        compute(instruction, &self.body.terms, local, &mut []);
                     }
                     for &(own, place) in &self.stores {
                         let array = match place {
@@ -279,8 +328,8 @@ impl Loop {
 /// A copy of known length is a few vector moves; any other is a call.
 #[inline(always)]
 fn copy_turn(to: &mut [f64], from: &[f64], len: usize) {
-    if len == WIDTH {
-        to[..WIDTH].copy_from_slice(&from[..WIDTH]);
+    if len == TURN {
+        to[..TURN].copy_from_slice(&from[..TURN]);
     } else {
         to[..len].copy_from_slice(&from[..len]);
     }
