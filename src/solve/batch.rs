@@ -1,21 +1,31 @@
 //! Takes one explicit step in each of `L` lanes at once. Each has its own time and step length.
+//!
+//! The batch keeps the clocks of its lanes. It deals with routine steps itself, and hands a lane
+//! its clock for any other.
 
 use std::ops::Range;
 
-use super::control::Powers;
+use super::clock::{Clock, Powers, resolution};
 use super::dense::Strided;
 use super::explicit::Stages;
-use super::health::Stiffness;
+use super::health::next_checkup;
 use super::lane::{Attempt, Lane, Next};
 use super::lanes::Lanes;
+use super::overlap::Agreement;
 use super::polynomial::Points;
 use super::tableau::Tableau;
 use crate::compile::Program;
-use crate::tape::{Bank, Layout, Row, Rows, Tape, each, vectorized};
+use crate::tape::{Bank, Choice, Layout, Row, Rows, Tape, each, mask, places, vectorized};
+
+/// For this many lanes, one dense output for all is cheaper than one for each.
+const SHARED_INTERPOLATION: u32 = 4;
 
 pub struct Batch<'a, const L: usize> {
     program: &'a Program,
     pub lanes: Lanes<'a, L>,
+    /// A bit for each place that has a lane.
+    occupied: u32,
+    clocks: Box<Clock<Row<L>>>,
     registers: Rows<L>,
     stages: Stages<L>,
     /// The relative and the absolute tolerances.
@@ -26,31 +36,37 @@ pub struct Batch<'a, const L: usize> {
     stored: Vec<Range<usize>>,
 }
 
-/// The steps that the lanes have planned.
-struct Plan<const L: usize> {
-    starts: Row<L>,
-    ends: Row<L>,
-    lengths: Row<L>,
-    resolutions: Row<L>,
+/// The lanes that cannot go on in the batch, as bits.
+pub struct Leaving {
+    pub done: u32,
+    pub stiff: u32,
 }
 
-/// What came of them.
+/// The steps that the lanes have tried, and what came of them.
 struct Trial<const L: usize> {
+    starts: Row<L>,
+    ends: Row<L>,
     errors: Row<L>,
     magnitudes: Row<L>,
+    furthest: Row<L>,
     powers: [Row<L>; 2],
-    evaluations: u64,
 }
 
 impl<const L: usize> Trial<L> {
     #[inline(always)]
-    fn attempt<'s>(&self, stages: &'s Stages<L>, plan: &Plan<L>, place: usize) -> Attempt<'s> {
+    fn powers(&self, place: usize) -> Powers {
+        Powers { now: self.powers[0][place], later: self.powers[1][place] }
+    }
+
+    #[inline(always)]
+    fn attempt<'s>(&self, stages: &'s Stages<L>, place: usize) -> Attempt<'s> {
         Attempt {
-            step: stages.dense(place, plan.starts[place], plan.ends[place]),
+            step: stages.dense(place, self.starts[place], self.ends[place]),
             error: self.errors[place],
             error_order: stages.tableau.error_order,
-            powers: Powers { now: self.powers[0][place], later: self.powers[1][place] },
+            powers: self.powers(place),
             magnitude: self.magnitudes[place],
+            furthest: self.furthest[place],
             slopes: Strided::new(stages.slope(0), place),
         }
     }
@@ -60,12 +76,12 @@ impl<'a, const L: usize> Batch<'a, L> {
     pub fn new(program: &'a Program, tableau: &'static Tableau) -> Self {
         let samples = |tape: &'a Tape| (tape, Rows::zeros(tape.outputs() * (tableau.degree() + 2)));
         let runs = program.layout.stored.chunk_by(|a, b| a + 1 == *b);
-        let mut registers = Rows::zeros(program.signals.end());
-        registers[Layout::ONE as usize] = [1.0; L];
         Self {
             program,
             lanes: Lanes::new(program, tableau.degree()),
-            registers,
+            occupied: 0,
+            clocks: Clock::zeros().into(),
+            registers: Rows::zeros(program.signals.end()),
             stages: Stages::new(tableau, program.layout.states),
             tolerances: [[1.0; L]; 2],
             probes: [
@@ -76,7 +92,7 @@ impl<'a, const L: usize> Batch<'a, L> {
         }
     }
 
-    /// Puts a lane, which must have just started or restarted, into an empty place.
+    /// Puts a lane into an empty place. Its machine's states and its slopes must be current.
     pub fn insert(&mut self, place: usize, lane: Box<Lane<'a>>) {
         let Program { layout, rates, guards, signals, .. } = self.program;
         for range in
@@ -90,12 +106,14 @@ impl<'a, const L: usize> Batch<'a, L> {
         }
         (self.tolerances[0][place], self.tolerances[1][place]) =
             (lane.machine.rtol, lane.machine.atol);
+        self.clocks.set(place, &lane.clock);
         self.lanes.insert(place, lane);
+        self.occupied |= 1 << place;
         self.restart(place);
     }
 
     fn restart(&mut self, place: usize) {
-        let Some(lane) = &self.lanes.all[place] else { return };
+        let lane = self.lanes.at(place);
         scatter(
             lane.machine.bank(Bank::Held),
             &mut self.registers[self.program.layout.bank(Bank::Held)],
@@ -105,123 +123,203 @@ impl<'a, const L: usize> Batch<'a, L> {
         scatter(&lane.slopes, self.stages.slope_mut(0), place);
     }
 
-    /// Takes a lane out, with its states and slopes, so that it can go on elsewhere.
-    pub fn remove(&mut self, place: usize) -> Option<Box<Lane<'a>>> {
-        let mut lane = self.lanes.all[place].take()?;
+    /// Takes a lane out, with its clock, states and slopes, so that it can go on elsewhere.
+    pub fn remove(&mut self, place: usize) -> Box<Lane<'a>> {
+        let mut lane = self.lanes.remove(place);
+        lane.clock = self.clocks.get(place);
         Strided::new(&self.stages.before, place).copy_to(0, lane.machine.states_mut());
         Strided::new(self.stages.slope(0), place).copy_to(0, &mut lane.slopes);
-        Some(lane)
+        self.occupied &= !(1 << place);
+        // An empty place takes steps of no length.
+        self.clocks.set(place, &Clock::default());
+        lane
     }
 
-    /// Tries the planned step in each lane. Gives which lanes are done.
-    pub fn step(&mut self) -> [bool; L] {
-        let (plan, needs_all) = self.plan();
-        let trial = vectorized(
+    /// Tries the planned step in each lane.
+    pub fn step(&mut self) -> Leaving {
+        let (trial, routine) = vectorized(
             #[inline(always)]
-            || self.try_steps(&plan, needs_all),
+            || self.try_steps(),
         );
+        let mut next = [Next::Proceed; L];
+        let gliding = if self.stored.is_empty() {
+            routine
+        } else {
+            self.remember(routine, &trial, &mut next)
+        };
+        let others = self.occupied & !gliding;
+        self.consult(self.occupied & !routine, &trial, &mut next);
 
-        // An accepted step goes into the history before it is sampled, as it may be read there.
-        let is_sampled = self.probes.iter().any(Option::is_some);
-        let mut next = [Some(Next::Retry); L];
-        let furthest = self.lanes.furthest();
-        for (place, lane) in self.lanes.iter() {
-            lane.work.evaluations += trial.evaluations;
-            lane.machine.past.history.note_read(furthest[place]);
-            let attempt = trial.attempt(&self.stages, &plan, place);
-            next[place] = lane.judge(&attempt);
-            if next[place].is_none() && Stiffness::is_due(lane.work.steps) {
-                lane.weigh_stiffness(self.stages.stiffness(place));
-            }
-            if next[place].is_none() && !is_sampled {
-                next[place] = Some(lane.advance(&attempt, [None; 2]));
+        let (mut leaving, mut moving) = (Leaving { done: 0, stiff: 0 }, gliding);
+        for place in places(others) {
+            moving |= u32::from(next[place] == Next::Proceed) << place;
+            leaving.done |= u32::from(next[place] == Next::Done) << place;
+            leaving.stiff |= u32::from(self.lanes.at(place).is_implicit) << place;
+            if next[place] == Next::Restart {
+                self.restart(place);
             }
         }
-        if next.contains(&None) {
+        vectorized(
+            #[inline(always)]
+            || {
+                self.stages.advance(moving);
+                self.glide(gliding, &trial);
+            },
+        );
+        leaving
+    }
+
+    /// All the arithmetic of the steps. Also gives the lanes for which they are routine.
+    #[inline(always)]
+    fn try_steps(&mut self) -> (Trial<L>, u32) {
+        let (program, &Tableau { solution, nodes, error_order, .. }) =
+            (self.program, self.stages.tableau);
+        let (clocks, registers) = (&mut *self.clocks, &mut *self.registers);
+        let (starts, ends) = (clocks.time, clocks.target);
+        let lengths: Row<L> = each!(|i| ends[i] - starts[i]);
+        // The dense output is left out where nothing will read it.
+        let is_sampled = self.probes.iter().any(Option::is_some);
+        let readers = self.occupied & mask!(L, |i| clocks.calm_until[i] < ends[i]);
+        let last = if is_sampled || readers != 0 || !self.stored.is_empty() {
+            nodes.len() - 1
+        } else {
+            solution
+        };
+
+        self.lanes.forget_guesses();
+        registers[Layout::NUDGE] = each!(|i| -resolution(ends[i], clocks.time_scale[i]));
+        for (stage, &node) in nodes.iter().enumerate().take(last + 1).skip(1) {
+            registers[Layout::TIME] =
+                if node == 1.0 { ends } else { each!(|i| starts[i] + node * lengths[i]) };
+            self.stages.stage_states(
+                stage,
+                program.controlled(),
+                &lengths,
+                &mut registers[program.layout.bank(Bank::State)],
+            );
+            program.rates.run_inline(registers, self.stages.slope_mut(stage), &mut self.lanes, node == nodes[stage - 1]);
+        }
+        clocks.evaluations = each!(|i| clocks.evaluations[i] + last as f64);
+        let [errors, magnitudes] =
+            self.stages.errors(program.controlled(), &lengths, &self.tolerances);
+
+        let (all, is_shared) = (
+            0..program.layout.states,
+            is_sampled || readers.count_ones() >= SHARED_INTERPOLATION.min(L as u32),
+        );
+        for run in if is_shared { std::slice::from_ref(&all) } else { &self.stored } {
+            self.stages.interpolate(run.clone(), &lengths);
+        }
+        for place in places(if is_shared { 0 } else { readers }) {
+            self.stages.interpolate_lane(place, lengths[place % L]);
+        }
+        let powers = [
+            each!(|i| Powers::of(errors[i], error_order).now),
+            each!(|i| Powers::of(errors[i], error_order).later),
+        ];
+        let routine =
+            self.occupied & mask!(L, |i| clocks.get(i).is_routine(errors[i], magnitudes[i]));
+        (
+            Trial { starts, ends, errors, magnitudes, furthest: self.lanes.furthest(), powers },
+            routine,
+        )
+    }
+
+    /// Adds routine steps to their histories. Gives the lanes that have moved on.
+    #[inline(always)]
+    fn remember(&mut self, mut routine: u32, trial: &Trial<L>, next: &mut [Next; L]) -> u32 {
+        for place in places(routine).map(|place| place % L) {
+            let (lane, attempt) = (self.lanes.at(place), trial.attempt(&self.stages, place));
+            next[place] = match lane.agreement(&attempt) {
+                Agreement::Reached => {
+                    lane.remember(&attempt.step);
+                    continue;
+                }
+                Agreement::Closer => Next::Retry,
+                Agreement::Hopeless => {
+                    lane.clock = self.clocks.get(place);
+                    let next = lane.abandon(&trial.attempt(&self.stages, place));
+                    self.clocks.set(place, &lane.clock);
+                    next
+                }
+            };
+            routine &= !(1 << place);
+        }
+        routine
+    }
+
+    /// Leaves steps that are not routine to their lanes.
+    fn consult(&mut self, lanes: u32, trial: &Trial<L>, next: &mut [Next; L]) {
+        let mut accepted = 0;
+        for place in places(lanes).map(|place| place % L) {
+            let lane = self.lanes.at(place);
+            lane.clock = self.clocks.get(place);
+            let checkup = next_checkup(lane.clock.steps as u64);
+            match lane.judge(&trial.attempt(&self.stages, place)) {
+                Some(verdict) => next[place] = verdict,
+                None => accepted |= 1 << place,
+            }
+            if lane.clock.steps as u64 == checkup {
+                lane.weigh_stiffness(self.stages.stiffness(place));
+            }
+        }
+        // An accepted step is in the history before it is sampled, as it may be read there.
+        if accepted != 0 && self.probes.iter().any(Option::is_some) {
             vectorized(
                 #[inline(always)]
-                || self.sample(&plan),
+                || self.sample(trial),
             );
-            for (place, lane) in self.lanes.iter() {
+        }
+        for place in places(lanes).map(|place| place % L) {
+            let lane = self.lanes.at(place);
+            if accepted & 1 << place != 0 {
                 let samples = [0, 1].map(|probe| {
                     self.probes[probe].as_ref().map(|(_, rows)| Strided::new(rows, place))
                 });
-                next[place].get_or_insert_with(|| {
-                    lane.advance(&trial.attempt(&self.stages, &plan, place), samples)
-                });
+                next[place] = lane.advance(&trial.attempt(&self.stages, place), samples);
             }
+            self.clocks.set(place, &lane.clock);
         }
-        self.stages.advance(&next.map(|next| next == Some(Next::Proceed)));
-        (0..L)
-            .filter(|&place| next[place] == Some(Next::Restart))
-            .for_each(|place| self.restart(place));
-        next.map(|next| next == Some(Next::Done))
     }
 
-    /// Also gives whether any lane will look at all states within its step.
-    #[inline]
-    fn plan(&mut self) -> (Plan<L>, bool) {
-        let (mut starts, mut ends, mut resolutions) = ([0.0; L], [0.0; L], [0.0; L]);
-        let mut needs_all = self.probes.iter().any(Option::is_some);
-        for (place, lane) in self.lanes.iter() {
-            (starts[place], ends[place]) = (lane.time, lane.target);
-            resolutions[place] = lane.machine.resolution(lane.target);
-            needs_all |= lane.recorder.next < lane.target;
-        }
-        (Plan { starts, ends, lengths: each(|i| ends[i] - starts[i]), resolutions }, needs_all)
-    }
-
-    /// All the arithmetic of the steps. The dense output is left out if nothing will read it.
+    /// Moves the clocks of some lanes over their routine steps.
     #[inline(always)]
-    fn try_steps(&mut self, plan: &Plan<L>, needs_all: bool) -> Trial<L> {
-        let (program, &Tableau { solution, nodes, error_order, .. }) =
-            (self.program, self.stages.tableau);
-        let last = if needs_all || !self.stored.is_empty() { nodes.len() - 1 } else { solution };
-        let (registers, states) = (&mut *self.registers, program.layout.bank(Bank::State));
-        self.lanes.forget_guesses();
-        registers[Layout::NUDGE] = each(|i| -plan.resolutions[i]);
-        for (stage, &node) in nodes.iter().enumerate().take(last + 1).skip(1) {
-            registers[Layout::TIME] = if node == 1.0 {
-                plan.ends
-            } else {
-                each(|i| plan.starts[i] + node * plan.lengths[i])
-            };
-            self.stages.stage_states(stage, &plan.lengths, &mut registers[states.clone()]);
-            program.rates.run_inline(registers, self.stages.slope_mut(stage), &mut self.lanes);
+    fn glide(&mut self, lanes: u32, trial: &Trial<L>) {
+        let (clocks, mut moved) = (&mut *self.clocks, [[0.0; L]; 6]);
+        for i in 0..L {
+            let mut clock = clocks.get(i);
+            clock.accept(trial.powers(i));
+            clock.time = clock.target;
+            clock.plan();
+            [moved[0][i], moved[1][i], moved[2][i], moved[3][i], moved[4][i], moved[5][i]] =
+                [clock.time, clock.target, clock.proposal, clock.memory, clock.growth, clock.steps];
         }
-        let [errors, magnitudes] =
-            self.stages.errors(program.controlled(), &plan.lengths, &self.tolerances);
-        let all = 0..program.layout.states;
-        for run in if needs_all { std::slice::from_ref(&all) } else { &self.stored } {
-            self.stages.interpolate(run.clone(), &plan.lengths);
-        }
-        let powers = |i: usize| Powers::of(errors[i], error_order);
-        Trial {
-            errors,
-            magnitudes,
-            powers: [each(|i| powers(i).now), each(|i| powers(i).later)],
-            evaluations: last as u64,
+        let Clock { time, target, proposal, memory, growth, steps, .. } = clocks;
+        let choice = Choice::of(lanes);
+        for (old, new) in [time, target, proposal, memory, growth, steps].into_iter().zip(&moved) {
+            choice.update(old, new);
         }
     }
 
     #[inline(always)]
-    fn sample(&mut self, plan: &Plan<L>) {
+    fn sample(&mut self, Trial { starts, ends, .. }: &Trial<L>) {
         self.lanes.forget_guesses();
         let (points, states) =
             (Points::beyond(self.stages.tableau.degree()), self.program.layout.bank(Bank::State));
         let last = points.fractions.len() - 1;
         for point in 0..=last {
-            let times: Row<L> = each(|i| points.time(point, plan.starts[i], plan.ends[i]));
+            let times: Row<L> = each!(|i| points.time(point, starts[i], ends[i]));
             let side = if point == 0 { 1.0 } else { -1.0 };
             self.registers[Layout::TIME] = times;
-            self.registers[Layout::NUDGE] = each(|i| side * plan.resolutions[i]);
+            self.registers[Layout::NUDGE] =
+                each!(|i| side * resolution(times[i], self.clocks.time_scale[i]));
             let own = &mut self.registers[states.clone()];
             match point {
                 0 => own.copy_from_slice(&self.stages.before),
                 _ if point == last => own.copy_from_slice(&self.stages.after),
                 _ => self
                     .stages
-                    .states_at(&each(|i| (times[i] - plan.starts[i]) / plan.lengths[i]), own),
+                    .states_at(&each!(|i| (times[i] - starts[i]) / (ends[i] - starts[i])), own),
             }
             for (tape, samples) in self.probes.iter_mut().flatten() {
                 tape.run(

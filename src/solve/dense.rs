@@ -18,13 +18,23 @@ impl<'a> Strided<'a> {
         self.values[index * self.stride]
     }
 
+    #[inline]
+    fn from(&self, first: usize) -> impl Iterator<Item = f64> {
+        self.values
+            .get(first * self.stride..)
+            .unwrap_or_default()
+            .iter()
+            .step_by(self.stride)
+            .copied()
+    }
+
     /// Copies the values from `first` on.
     #[inline]
     pub fn copy_to(&self, first: usize, out: &mut [f64]) {
         if self.stride == 1 && out.len() > 8 {
             out.copy_from_slice(&self.values[first..][..out.len()]);
         } else {
-            out.iter_mut().zip(first..).for_each(|(slot, index)| *slot = self.get(index));
+            out.iter_mut().zip(self.from(first)).for_each(|(slot, value)| *slot = value);
         }
     }
 }
@@ -61,6 +71,12 @@ impl Dense<'_> {
             return self.after.copy_to(0, out);
         }
         let theta = self.fraction(time).max(0.0);
-        out.iter_mut().enumerate().for_each(|(state, slot)| *slot = self.value(state, theta));
+        out.fill(0.0);
+        for power in (0..self.degree).rev() {
+            out.iter_mut()
+                .zip(self.coefficients.from(power * self.states))
+                .for_each(|(sum, term)| *sum = (*sum + term) * theta);
+        }
+        out.iter_mut().zip(self.before.from(0)).for_each(|(sum, start)| *sum += start);
     }
 }

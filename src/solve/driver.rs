@@ -1,6 +1,6 @@
 //! Runs jobs to their ends, on lanes where that pays.
 
-use super::batch::Batch;
+use super::batch::{Batch, Leaving};
 use super::failure::Failure;
 use super::implicit::Radau;
 use super::lane::Lane;
@@ -8,7 +8,7 @@ use super::machine::Machine;
 use super::options::{Options, Work};
 use super::recorder::Recorder;
 use crate::compile::{Program, Rows};
-use crate::tape::WIDTH;
+use crate::tape::{WIDTH, places};
 
 /// With fewer lanes than this in use, solving them one by one is faster.
 const FEWEST_LANES: usize = 5;
@@ -52,34 +52,29 @@ pub fn solve_many(program: &Program, options: &Options, jobs: &[Job]) -> Vec<Out
     let mut waiting = jobs.iter().enumerate();
     if program.suits_lanes() && jobs.len() >= FEWEST_LANES {
         let mut batch = Batch::<WIDTH>::new(program, options.explicit(program).1);
-        let mut job_in = [0; WIDTH];
+        let (mut job_in, mut vacant) = ([0; WIDTH], u32::MAX >> (32 - WIDTH));
         loop {
-            for place in 0..WIDTH {
-                while batch.lanes.all[place].is_none()
-                    && let Some((index, job)) = waiting.next()
-                {
+            for place in places(vacant) {
+                for (index, job) in waiting.by_ref() {
                     match Lane::start(program, options, job) {
                         Ok(lane) if lane.is_implicit => outcomes[index] = finish_alone(lane),
                         Ok(lane) => {
-                            job_in[place] = index;
+                            (job_in[place], vacant) = (index, vacant & !(1 << place));
                             batch.insert(place, lane);
+                            break;
                         }
                         Err(outcome) => outcomes[index] = outcome,
                     }
                 }
             }
-            let is_sparse = batch.lanes.all.iter().flatten().count() < FEWEST_LANES;
-            let done = if is_sparse { [false; WIDTH] } else { batch.step() };
-            for place in 0..WIDTH {
-                let Some(lane) = &mut batch.lanes.all[place] else { continue };
-                if done[place] {
-                    outcomes[job_in[place]] = lane.finish();
-                    batch.lanes.all[place] = None;
-                } else if (is_sparse || lane.is_implicit)
-                    && let Some(lane) = batch.remove(place)
-                {
-                    outcomes[job_in[place]] = finish_alone(lane);
-                }
+            let is_sparse = WIDTH - (vacant.count_ones() as usize) < FEWEST_LANES;
+            let Leaving { done, stiff } =
+                if is_sparse { Leaving { done: 0, stiff: !vacant } } else { batch.step() };
+            for place in places(done | stiff).filter(|&place| place < WIDTH) {
+                let mut lane = batch.remove(place);
+                outcomes[job_in[place]] =
+                    if done & 1 << place != 0 { lane.finish() } else { finish_alone(lane) };
+                vacant |= 1 << place;
             }
             if is_sparse {
                 break;
@@ -122,8 +117,10 @@ impl<'a> Alone<'a> {
         drain: &mut dyn FnMut(&mut Vec<f64>, f64) -> bool,
     ) -> Outcome {
         let (program, (method, tableau)) = (self.program, self.options.explicit(self.program));
+        let mut attempts = 0u64;
         let mut is_wanted = |lane: &mut Lane| {
-            let is_due = lane.recorder.rows.len() >= PARCEL || lane.work.steps.is_multiple_of(256);
+            attempts += 1;
+            let is_due = lane.recorder.rows.len() >= PARCEL || attempts.is_multiple_of(256);
             !is_due || {
                 let progress = lane.progress();
                 drain(&mut lane.recorder.rows, progress)
@@ -143,15 +140,15 @@ impl<'a> Alone<'a> {
             let batch = self.explicit.get_or_insert_with(|| Batch::new(program, tableau));
             batch.insert(0, lane);
             let is_done = loop {
-                let [is_done] = batch.step();
-                let lane = batch.lanes.all[0].as_mut().expect("the lane was just inserted");
+                let is_done = batch.step().done != 0;
+                let lane = batch.lanes.at(0);
                 if is_done || !is_wanted(lane) {
                     break true;
                 } else if lane.is_implicit {
                     break false;
                 }
             };
-            lane = batch.remove(0).expect("the lane was just inserted");
+            lane = batch.remove(0);
             if is_done {
                 return lane.finish();
             }

@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
+use super::clock::larger;
 use super::dense::{Dense, Strided};
 use super::tableau::Tableau;
-use crate::tape::{Row, Rows, WIDTH, each, vectorized};
+use crate::tape::{Choice, Row, Rows, WIDTH, each};
 
 pub struct Stages<const L: usize> {
     pub tableau: &'static Tableau,
@@ -73,14 +74,9 @@ fn weighted<const N: usize>(weights: &[(usize, f64)], slopes: &[f64], at: usize)
     let mut sum = [0.0; N];
     for &(stage, weight) in weights {
         let slope = turn::<N>(slopes, stage + at);
-        sum = each(|i| weight.mul_add(slope[i], sum[i]));
+        sum = each!(|i| weight.mul_add(slope[i], sum[i]));
     }
     sum
-}
-
-#[inline(always)]
-fn larger(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
 }
 
 impl<const L: usize> Stages<L> {
@@ -115,15 +111,22 @@ impl<const L: usize> Stages<L> {
         &mut self.slopes[stage * self.states..][..self.states]
     }
 
-    /// Writes the states at which `stage` is evaluated.
+    /// Writes the states at which `stage` is evaluated. Only the `controlled` ones are read there.
     #[inline(always)]
-    pub fn stage_states(&mut self, stage: usize, lengths: &Row<L>, out: &mut [Row<L>]) {
+    pub fn stage_states(
+        &mut self,
+        stage: usize,
+        controlled: usize,
+        lengths: &Row<L>,
+        out: &mut [Row<L>],
+    ) {
         let (weights, out, lengths) =
             (&self.stage_weights[stage - 1], out.as_flattened_mut(), *lengths);
         let (before, slopes) = (self.before.as_flattened(), self.slopes.as_flattened());
-        unrolled!(weights => in_turns!(0..before.len(), |at, N| {
+        let needed = if stage == self.tableau.solution { before.len() } else { controlled * L };
+        unrolled!(weights => in_turns!(0..needed, |at, N| {
             let (sum, start) = (weighted::<N>(weights, slopes, at), turn::<N>(before, at));
-            put::<N>(out, at, each(|i| lengths[i % L].mul_add(sum[i], start[i])));
+            put::<N>(out, at, each!(|i| lengths[i % L].mul_add(sum[i], start[i])));
         }));
         if stage == self.tableau.solution {
             let after = self.after.as_flattened_mut();
@@ -150,7 +153,7 @@ impl<const L: usize> Stages<L> {
                 let error = weighted::<N>(weights, slopes, at);
                 let (old, new) = (turn::<N>(before, at), turn::<N>(after, at));
                 let scale: Row<N> =
-                    each(|i| rtol[i % L].mul_add(larger(old[i].abs(), new[i].abs()), atol[i % L]));
+                    each!(|i| rtol[i % L].mul_add(larger(old[i].abs(), new[i].abs()), atol[i % L]));
                 for i in 0..N {
                     worst[i] = i64::max(worst[i], (error[i] / scale[i]).abs().to_bits() as i64);
                     largest[i] = larger(new[i].abs(), largest[i]);
@@ -165,38 +168,50 @@ impl<const L: usize> Stages<L> {
                 };
             }
             (*norm, magnitude) =
-                (each(|i| f64::from_bits(worst[i] as u64) * lengths[i]), each(|i| largest[i]));
+                (each!(|i| f64::from_bits(worst[i] as u64) * lengths[i]), each!(|i| largest[i]));
         }
         let [high, low] = norms;
-        let blended = |i: usize| {
-            if high[i] == 0.0 {
-                0.0
-            } else {
-                high[i] / (1.0 + 0.01 * (low[i] / high[i]).powi(2)).sqrt()
-            }
-        };
-        [if self.error_weights.len() == 2 { each(blended) } else { high }, magnitude]
+
+        if self.error_weights.len() == 1 {
+            return [high, magnitude];
+        }
+        [
+            each!(|i| high[i] * high[i]
+                / (high[i] * high[i] + 0.01 * low[i] * low[i] + f64::MIN_POSITIVE).sqrt()),
+            magnitude,
+        ]
     }
 
     /// Computes the dense output of some states.
     #[inline(always)]
     pub fn interpolate(&mut self, states: Range<usize>, lengths: &Row<L>) {
+        in_turns!(states.start * L..states.end * L, |at, N| self
+            .interpolate_turn::<N>(at, each!(|i| lengths[i % L])));
+    }
+
+    /// Computes the dense output of all states in one lane.
+    #[inline(always)]
+    pub fn interpolate_lane(&mut self, lane: usize, length: f64) {
+        for state in 0..self.states {
+            self.interpolate_turn(state * L + lane, [length]);
+        }
+    }
+
+    #[inline(always)]
+    fn interpolate_turn<const N: usize>(&mut self, at: usize, lengths: Row<N>) {
         let (slopes, coefficients) =
             (self.slopes.as_flattened(), self.coefficients.as_flattened_mut());
-        let (rows, size) = (&self.dense_weights, self.states * L);
-        in_turns!(states.start * L..states.end * L, |at, N| {
-            let first = turn::<N>(slopes, at);
-            put::<N>(coefficients, at, each(|i| lengths[i % L] * first[i]));
-            for (power, weights) in (1..).zip(rows) {
-                // The weights are large and cancel, so differences keep a straight line straight.
-                let mut sum = [0.0; N];
-                for &(stage, weight) in weights {
-                    let slope = turn::<N>(slopes, stage + at);
-                    sum = each(|i| weight.mul_add(slope[i] - first[i], sum[i]));
-                }
-                put::<N>(coefficients, power * size + at, each(|i| lengths[i % L] * sum[i]));
+        let first = turn::<N>(slopes, at);
+        put::<N>(coefficients, at, each!(|i| lengths[i] * first[i]));
+        for (power, weights) in (1..).zip(&self.dense_weights) {
+            // The weights are large and cancel, so differences keep a straight line straight.
+            let mut sum = [0.0; N];
+            for &(stage, weight) in weights {
+                let slope = turn::<N>(slopes, stage + at);
+                sum = each!(|i| weight.mul_add(slope[i] - first[i], sum[i]));
             }
-        });
+            put::<N>(coefficients, power * self.states * L + at, each!(|i| lengths[i] * sum[i]));
+        }
     }
 
     /// Writes the states at the same fraction of each lane's step, rounded as [`Dense::at`] does.
@@ -208,10 +223,10 @@ impl<const L: usize> Stages<L> {
             let mut sum = [0.0; N];
             for power in (0..degree).rev() {
                 let term = turn::<N>(coefficients, power * size + at);
-                sum = each(|i| (sum[i] + term[i]) * fractions[i % L]);
+                sum = each!(|i| (sum[i] + term[i]) * fractions[i % L]);
             }
             let start = turn::<N>(before, at);
-            put::<N>(out, at, each(|i| sum[i] + start[i]));
+            put::<N>(out, at, each!(|i| sum[i] + start[i]));
         });
     }
 
@@ -244,29 +259,23 @@ impl<const L: usize> Stages<L> {
         if probe > 0.0 { response / probe / stability } else { 0.0 }
     }
 
-    /// Makes the end of the step its start, in the lanes that move on.
-    pub fn advance(&mut self, moves_on: &[bool; L]) {
+    /// Makes the end of the step its start, in the lanes whose bits are set.
+    #[inline(always)]
+    pub fn advance(&mut self, lanes: u32) {
         let (first, rest) = self.slopes.split_at_mut(self.states);
         let last = &rest[(self.tableau.solution - 1) * self.states..][..self.states];
         if L == 1 {
-            if moves_on[0] {
+            if lanes != 0 {
                 std::mem::swap(&mut self.before, &mut self.after);
                 first.copy_from_slice(last);
             }
             return;
         }
-        vectorized(
-            #[inline(always)]
-            || {
-                let mask: [u64; L] = std::array::from_fn(|i| 0u64.wrapping_sub(moves_on[i].into()));
-                for (old, new) in [(&mut *self.before, &*self.after), (first, last)] {
-                    for (old, new) in old.iter_mut().zip(new) {
-                        *old = each(|i| {
-                            f64::from_bits(new[i].to_bits() & mask[i] | old[i].to_bits() & !mask[i])
-                        });
-                    }
-                }
-            },
-        );
+        let choice = Choice::of(lanes);
+        for (old, new) in [(&mut *self.before, &*self.after), (first, last)] {
+            for (old, new) in old.iter_mut().zip(new) {
+                choice.update(old, new);
+            }
+        }
     }
 }

@@ -11,12 +11,13 @@ const MOST_STEPS: f64 = 1e9;
 
 /// Steps in which a state that has soared can show, by the implicit method if need be, that it has
 /// reached a plateau.
-const PROBATION: u64 = 500;
+const PROBATION: u64 = 300;
 
 /// Follows the largest state through the powers of ten.
 pub struct Growth {
     scale: f64,
-    record: f64,
+    /// The next power of ten to take note of.
+    pub record: f64,
     since: (f64, u64),
     longest_pace: f64,
     last_pace: f64,
@@ -50,7 +51,7 @@ impl Growth {
         }
         if self.is_suspect && steps >= self.since.1 + PROBATION {
             let pace = (time - self.since.0) / (steps - self.since.1) as f64;
-            (self.is_suspect, self.since) = (false, (time, steps));
+            (self.is_suspect, self.since) = (self.longest_pace > 3.0 * pace, (time, steps));
             if self.longest_pace > 1000.0 * pace {
                 return Err(Cause::Diverged);
             }
@@ -79,9 +80,9 @@ impl Growth {
             self.longest_pace = self.longest_pace.max(pace);
         }
         (self.last_pace, self.since, self.record) = (pace, (time, steps), 10.0 * magnitude);
-        let is_vast = magnitude > 1e30 * self.scale && collapse > 100.0;
+        let is_vast = magnitude > 1e30 * self.scale && collapse > 30.0;
         let is_costly = self.shrinking >= 3 && taken > 20_000 && collapse > 1000.0;
-        self.is_suspect = magnitude > 1e10 * self.scale && collapse > 100.0;
+        self.is_suspect = magnitude > 1e10 * self.scale && collapse > 3.0;
         match () {
             () if is_vast || is_costly => Err(Cause::Diverged),
             () if magnitude > LARGEST => Err(Cause::Overflow),
@@ -94,8 +95,14 @@ impl Growth {
     }
 }
 
-/// Steps between estimates of stiffness.
-const STIFFNESS_INTERVAL: u64 = 16;
+/// Steps between looks at the health of a solve.
+const CHECKUP_INTERVAL: u64 = 32;
+
+/// The count of steps at the next look. A short solve is not worth one.
+#[inline]
+pub fn next_checkup(steps: u64) -> u64 {
+    (steps + 1).next_multiple_of(CHECKUP_INTERVAL).max(4 * CHECKUP_INTERVAL)
+}
 
 /// Decides when the other kind of method would be cheaper. Each change doubles the evidence that
 /// the next needs, so a model that suits neither does not change back and forth.
@@ -110,17 +117,11 @@ impl Stiffness {
         Self { patience: 200 + states as u64, evidence: 0 }
     }
 
-    /// Whether to estimate stiffness after so many steps. A short solve is not worth it.
-    #[inline]
-    pub fn is_due(steps: u64) -> bool {
-        steps > 100 && steps.is_multiple_of(STIFFNESS_INTERVAL)
-    }
-
     /// After explicit steps of which the last used `share` of the method's stability. The model's
     /// time span would take `steps_in_span` such steps.
     pub fn wants_implicit(&mut self, share: f64, steps_in_span: f64) -> bool {
         let is_extreme = steps_in_span > 300.0 * self.patience as f64;
-        let weight = if is_extreme { self.patience / 3 } else { STIFFNESS_INTERVAL };
+        let weight = if is_extreme { self.patience / 2 } else { CHECKUP_INTERVAL };
         self.weigh(share > 0.3, weight)
     }
 

@@ -1,215 +1,217 @@
 //! The stored past: the dense output of each step, for the states that are read there.
+//!
+//! Steps lie in a ring. A new one takes the place of the oldest if no delay can reach that any
+//! more, and otherwise the ring grows. A step with one channel fills one cache line.
 
 use std::ops::Range;
 
 use super::dense::Dense;
-use crate::tape::{Read, contiguous, vectorized};
+use crate::tape::{Read, contiguous, each, vectorized};
 
 /// How many of its own lengths a step is continued beyond its ends, as a guess.
 const EXTRAPOLATION: f64 = 3.0;
 
-/// One step. It holds until the next one starts.
-struct Segment {
-    start: f64,
-    inverse_length: f64,
-    /// Its place in the store: the constant terms of all channels, then those of θ, and so on.
-    slab: Slab,
-    powers: u32,
-}
-
-#[derive(Clone, Copy)]
-struct Slab {
-    first: usize,
-    /// The powers that it has room for.
-    room: u32,
-}
+/// The numbers in the record of a step. It holds the anchors from `FROM` up to `UNTIL`. After
+/// these come the constant terms of all channels, then those of θ, and so on.
+pub const FROM: usize = 0;
+pub const UNTIL: usize = 1;
+pub const INVERSE_LENGTH: usize = 2;
+pub const COEFFICIENTS: usize = 3;
 
 pub struct History<'a> {
+    ring: Vec<f64>,
+    /// The length of a record.
+    stride: usize,
+    /// Where the last record starts.
+    newest: usize,
+    /// Whether the last record is a guess at the step under way.
+    has_guess: bool,
     /// The state in each channel.
     stored: &'a [u32],
-    is_contiguous: bool,
-    segments: Vec<Segment>,
-    /// The segments before this one are out of reach, and have given up their coefficients.
-    oldest: usize,
-    /// How many segments have been removed from the front.
-    removed: usize,
-    store: Vec<f64>,
-    spare: Vec<Slab>,
-    cursors: Vec<usize>,
-    /// Whether the last segment is a guess at the step under way.
-    has_trial: bool,
-    /// The end of the accepted solution.
-    pub known_until: f64,
+    /// Nothing before this will be read again.
+    horizon: f64,
     /// The latest anchor read since this was reset.
     pub furthest: f64,
+    is_long_run: bool,
+    /// Where each read last found its step.
+    cursors: Vec<usize>,
+}
+
+/// Where a time is in a step.
+#[inline(always)]
+pub fn fraction(time: f64, start: f64, inverse_length: f64) -> f64 {
+    ((time - start) * inverse_length).clamp(-EXTRAPOLATION, 1.0 + EXTRAPOLATION)
 }
 
 impl<'a> History<'a> {
-    /// A history with these values for all times before `start`.
-    pub fn new(stored: &'a [u32], cursors: usize, start: f64, past: &[f64]) -> Self {
-        // Room for a short solve of a small model, which then never allocates again.
-        let room = if stored.is_empty() { 0 } else { 32 };
-        let (mut segments, mut store) =
-            (Vec::with_capacity(2 * room), Vec::with_capacity(5 * room));
-        if room > 0 {
-            segments.push(Segment {
-                start: f64::MIN,
-                inverse_length: 0.0,
-                slab: Slab { first: 0, room: 1 },
-                powers: 1,
-            });
-            store.extend_from_slice(past);
-        }
-        Self {
+    /// A history with these values at all times, and room for polynomials of this degree.
+    pub fn new(stored: &'a [u32], cursors: usize, degree: usize, past: &[f64]) -> Self {
+        let stride = COEFFICIENTS + (degree + 1) * stored.len();
+        let mut history = Self {
+            ring: Vec::new(),
+            stride,
+            newest: 0,
+            has_guess: false,
             stored,
-            is_contiguous: contiguous(stored).is_some(),
-            segments,
-            store,
-            oldest: 0,
-            removed: 0,
-            spare: Vec::with_capacity(room),
-            cursors: vec![0; cursors],
-            has_trial: false,
-            known_until: start,
+            horizon: f64::MIN,
             furthest: f64::MIN,
+            is_long_run: stored.len() > 8 && contiguous(stored).is_some(),
+            cursors: vec![0; cursors],
+        };
+        if !stored.is_empty() {
+            history.insert_blanks(0, (128 / stride).max(1));
+            history.ring[..COEFFICIENTS].copy_from_slice(&[f64::MIN, f64::INFINITY, 0.0]);
+            history.ring[COEFFICIENTS..][..past.len()].copy_from_slice(past);
         }
+        history
+    }
+
+    fn insert_blanks(&mut self, at: usize, records: usize) {
+        let (len, added) = (self.ring.len(), records * self.stride);
+        self.ring.resize(len + added, 0.0);
+        self.ring.copy_within(at..len, at + added);
+        for record in self.ring[at..at + added].chunks_exact_mut(self.stride) {
+            record[FROM..=UNTIL].fill(f64::NEG_INFINITY);
+        }
+    }
+
+    /// Makes room for a method of a higher degree.
+    pub fn widen(&mut self, degree: usize) {
+        let (old, stride) = (self.stride, COEFFICIENTS + (degree + 1) * self.stored.len());
+        if stride > old {
+            let padded = |record: &[f64]| [record, &vec![0.0; stride - old]].concat();
+            self.ring = self.ring.chunks_exact(old).flat_map(padded).collect();
+            (self.stride, self.newest) = (stride, self.newest / old * stride);
+            self.cursors.fill(0);
+        }
+    }
+
+    #[inline(always)]
+    fn after(&self, record: usize) -> usize {
+        if record + self.stride == self.ring.len() { 0 } else { record + self.stride }
+    }
+
+    /// The coefficients of a new last step, which replaces any earlier guess.
+    #[inline(always)]
+    fn new_guess(&mut self, start: f64, inverse_length: f64) -> &mut [f64] {
+        if !std::mem::replace(&mut self.has_guess, true) {
+            self.ring[self.newest + UNTIL] = start;
+            if self.ring[self.after(self.newest) + UNTIL] >= self.horizon {
+                self.grow();
+            }
+            self.newest = self.after(self.newest);
+        }
+        let (heading, coefficients) =
+            self.ring[self.newest..][..self.stride].split_at_mut(COEFFICIENTS);
+        heading.copy_from_slice(&[start, f64::INFINITY, inverse_length]);
+        coefficients
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let records = self.ring.len() / self.stride;
+        self.insert_blanks(self.newest + self.stride, (records / 8).max(128 / self.stride).max(1));
     }
 
     /// Guesses that the states stay as they are, since the last step says nothing after a jump.
-    pub fn guess_constant(&mut self, states: &[f64]) {
+    pub fn guess_constant(&mut self, time: f64, states: &[f64]) {
         let stored = self.stored;
-        if let Some(coefficients) = self.new_trial(self.known_until, 0.0, 1) {
-            coefficients
-                .iter_mut()
-                .zip(stored)
-                .for_each(|(slot, &state)| *slot = states[state as usize]);
+        if !stored.is_empty() {
+            let (values, rest) = self.new_guess(time, 0.0).split_at_mut(stored.len());
+            values.iter_mut().zip(stored).for_each(|(slot, &state)| *slot = states[state as usize]);
+            rest.fill(0.0);
         }
     }
 
-    /// Puts a step at the end, in the place of any earlier guess.
+    /// Puts a step at the end, as a guess until it is accepted.
     #[inline(always)]
     pub fn guess(&mut self, step: &Dense) {
-        let (stored, is_long_run) = (self.stored, self.is_contiguous && self.stored.len() > 8);
-        let inverse_length = 1.0 / (step.end - step.start);
-        let Some(coefficients) = self.new_trial(step.start, inverse_length, step.degree + 1) else {
+        let (stored, width, is_long_run) = (self.stored, self.stored.len(), self.is_long_run);
+        if width == 0 {
             return;
-        };
+        }
+        let coefficients = self.new_guess(step.start, 1.0 / (step.end - step.start));
+        let (own, unused) = coefficients.split_at_mut((step.degree + 1) * width);
+        if !unused.is_empty() {
+            unused.fill(0.0);
+        }
         if is_long_run {
-            let (first, mut rows) =
-                (stored[0] as usize, coefficients.chunks_exact_mut(stored.len()));
-            rows.next().into_iter().for_each(|row| step.before.copy_to(first, row));
-            return rows.enumerate().for_each(|(power, row)| {
+            let (first, (values, rest)) = (stored[0] as usize, own.split_at_mut(width));
+            step.before.copy_to(first, values);
+            let powers = rest.chunks_exact_mut(width).enumerate();
+            return powers.for_each(|(power, row)| {
                 step.coefficients.copy_to(power * step.states + first, row)
             });
         }
         for (channel, &state) in stored.iter().enumerate() {
-            coefficients[channel] = step.before.get(state as usize);
+            own[channel] = step.before.get(state as usize);
             for power in 0..step.degree {
-                coefficients[(power + 1) * stored.len() + channel] =
+                own[(power + 1) * width + channel] =
                     step.coefficients.get(power * step.states + state as usize);
             }
         }
     }
 
+    /// Keeps the guess. Nothing before `horizon` will be read again.
     #[inline(always)]
-    fn new_trial(&mut self, start: f64, inverse_length: f64, powers: usize) -> Option<&mut [f64]> {
-        if self.stored.is_empty() {
-            return None;
-        }
-        let (width, powers) = (self.stored.len(), powers as u32);
-        let replaced =
-            if std::mem::replace(&mut self.has_trial, true) { self.segments.pop() } else { None };
-        let slab = match replaced.map(|trial| trial.slab).or_else(|| self.spare.pop()) {
-            Some(slab) if slab.room >= powers => slab,
-            // Even a constant gets room for the step that will replace it.
-            _ => {
-                let slab = Slab { first: self.store.len(), room: powers.max(5) };
-                self.store.resize(slab.first + slab.room as usize * width, 0.0);
-                slab
-            }
-        };
-        self.segments.push(Segment { start, inverse_length, slab, powers });
-        Some(&mut self.store[slab.first..slab.first + powers as usize * width])
+    pub fn accept(&mut self, horizon: f64) {
+        (self.has_guess, self.horizon) =
+            (false, if horizon > f64::MIN { horizon } else { f64::MIN });
     }
 
-    /// Keeps the guess as the solution up to `time`, and forgets what lies before `reach`.
+    /// The record that holds `anchor`. A read has mostly moved on from its `cursor` by at most one.
     #[inline(always)]
-    pub fn accept(&mut self, time: f64, reach: f64) {
-        (self.has_trial, self.known_until) = (false, time);
-        while self.segments.get(self.oldest + 1).is_some_and(|next| next.start < reach) {
-            self.spare.push(self.segments[self.oldest].slab);
-            self.oldest += 1;
-        }
-        if self.oldest >= 16 && 2 * self.oldest >= self.segments.len() {
-            self.segments.drain(..self.oldest);
-            self.removed += std::mem::take(&mut self.oldest);
-        }
-    }
-
-    #[inline(always)]
-    pub fn note_read(&mut self, anchor: f64) {
-        self.furthest = if anchor > self.furthest { anchor } else { self.furthest };
-    }
-
-    /// The position of the segment that holds `anchor`. Reads mostly move on by at most two.
-    #[inline(always)]
-    fn position(&mut self, cursor: usize, anchor: f64) -> usize {
-        let last = self.segments.len() - 1;
-        let moves_on =
-            |index: usize| (index < last) & (self.segments[last.min(index + 1)].start <= anchor);
-        let mut index = self.cursors[cursor].saturating_sub(self.removed).max(self.oldest);
-        index += usize::from(moves_on(index));
-        index += usize::from(moves_on(index));
-        if moves_on(index) | (self.segments[index].start > anchor) {
-            index = self.search(anchor);
-        }
-        self.cursors[cursor] = index + self.removed;
-        index
-    }
-
-    #[inline(always)]
-    fn find(&mut self, cursor: usize, anchor: f64) -> Step<'_> {
-        self.note_read(anchor);
-        let index = self.position(cursor, anchor);
-        self.step(index)
-    }
-
-    #[inline(always)]
-    fn step(&self, index: usize) -> Step<'_> {
-        let Segment { start, inverse_length, slab, powers } = self.segments[index];
-        Step {
-            start,
-            inverse_length,
-            coefficients: &self.store[slab.first..slab.first + powers as usize * self.stored.len()],
-        }
-    }
-
-    /// The step that a read of one channel finds at `anchor`: the anchors that it holds, the
-    /// reciprocal of its length, and its coefficients from the constant term up.
-    #[inline(always)]
-    pub fn polynomial(
-        &mut self,
-        read: &Read,
-        anchor: f64,
-    ) -> (Range<f64>, f64, impl Iterator<Item = f64>) {
-        let index = self.position(read.cursor, anchor);
-        let (segment, end) = (
-            self.step(index),
-            self.segments.get(index + 1).map_or(f64::INFINITY, |next| next.start),
+    pub fn record(&self, cursor: &mut usize, anchor: f64) -> &[f64] {
+        let moved = std::hint::select_unpredictable(
+            self.ring[*cursor + UNTIL] <= anchor,
+            self.after(*cursor),
+            *cursor,
         );
-        let (mut next, width, coefficients) =
-            (read.channels[0] as usize, self.stored.len(), segment.coefficients);
-        let terms = std::iter::from_fn(move || {
-            next += width;
-            coefficients.get(next - width).copied()
-        });
-        (segment.start..end, segment.inverse_length, terms)
+        *cursor = if self.holds(moved, anchor) { moved } else { self.search(moved, anchor) };
+        &self.ring[*cursor..][..self.stride]
+    }
+
+    #[inline(always)]
+    fn holds(&self, record: usize, anchor: f64) -> bool {
+        (self.ring[record + FROM] <= anchor) & (anchor < self.ring[record + UNTIL])
     }
 
     #[inline(never)]
-    fn search(&self, anchor: f64) -> usize {
-        self.oldest
-            + self.segments[self.oldest + 1..].partition_point(|segment| segment.start <= anchor)
+    fn search(&self, near: usize, anchor: f64) -> usize {
+        let before = near.checked_sub(self.stride).unwrap_or(self.ring.len() - self.stride);
+        if let Some(close) =
+            [self.after(near), before].into_iter().find(|&record| self.holds(record, anchor))
+        {
+            return close;
+        }
+        // The records up to the newest are later than those after it, and each part is in order.
+        let is_late = self.ring[FROM] <= anchor || self.after(self.newest) == 0;
+        let (mut first, end) = if is_late {
+            (0, self.newest + self.stride)
+        } else {
+            (self.newest + self.stride, self.ring.len())
+        };
+        let mut records = (end - first) / self.stride;
+        while records > 1 {
+            let middle = first + records / 2 * self.stride;
+            (first, records) = if self.ring[middle + FROM] <= anchor {
+                (middle, records - records / 2)
+            } else {
+                (first, records / 2)
+            };
+        }
+        first
+    }
+
+    /// The coefficients of the step that a read finds, and where its time is in that step.
+    #[inline(always)]
+    fn find(&mut self, cursor: usize, time: f64, anchor: f64) -> (&[f64], f64) {
+        self.furthest = if anchor > self.furthest { anchor } else { self.furthest };
+        let mut at = self.cursors[cursor];
+        self.record(&mut at, anchor);
+        self.cursors[cursor] = at;
+        let record = &self.ring[at..][..self.stride];
+        (record, fraction(time, record[FROM], record[INVERSE_LENGTH]))
     }
 
     #[inline(always)]
@@ -222,25 +224,31 @@ impl<'a> History<'a> {
         anchor: f64,
     ) -> f64 {
         let width = self.stored.len();
-        let segment = self.find(cursor, anchor);
-        let theta = segment.fraction(time);
-        if derivative > 0 {
-            return segment.derivative(channel, width, derivative, theta);
+        let (record, theta) = self.find(cursor, time, anchor);
+        match derivative {
+            0 => horner(record, channel, width, theta),
+            order => derivative_of(record, channel, width, theta, order.into()),
         }
-        let (mut sum, mut index) = (0.0, segment.coefficients.len() + channel);
-        while index >= width {
-            index -= width;
-            sum = sum * theta + segment.coefficients[index];
-        }
-        sum
+    }
+
+    /// A channel as the last step has it, or would have if it went on.
+    #[inline(always)]
+    pub fn latest(&self, channel: usize, time: f64) -> f64 {
+        let record = &self.ring[self.newest..][..self.stride];
+        horner(
+            record,
+            channel,
+            self.stored.len(),
+            fraction(time, record[FROM], record[INVERSE_LENGTH]),
+        )
     }
 
     /// Fills `out` for one solve, with one time for all or one for each.
     pub fn read(&mut self, read: &Read, times: &[f64], anchors: &[f64], out: &mut [f64]) {
         if let ([time], [anchor], true, 0) = (times, anchors, read.contiguous, read.derivative) {
             let (width, first) = (self.stored.len(), read.channels[0] as usize);
-            let segment = self.find(read.cursor, *anchor);
-            return segment.values(first, width, segment.fraction(*time), out);
+            let (record, theta) = self.find(read.cursor, *time, *anchor);
+            return horner_run(&record[COEFFICIENTS + first..], width, theta, out);
         }
         let own = |len: usize, index: usize| if len == 1 { 0 } else { index };
         for (index, slot) in out.iter_mut().enumerate() {
@@ -258,57 +266,54 @@ impl<'a> History<'a> {
 
     /// The start of every eighth step in `window`. They lie thick where the solution is quick.
     pub fn landmarks(&self, window: Range<f64>) -> impl Iterator<Item = f64> {
-        let indices = self.search(window.start) + 1..=self.search(window.end);
-        indices
-            .filter(|index| (index + self.removed).is_multiple_of(8))
-            .map(|index| self.segments[index].start)
+        let first = self.search(self.newest, window.start);
+        let later = |&record: &usize| (record != self.newest).then(|| self.after(record));
+        let records = std::iter::successors(later(&first), later)
+            .filter(|record| (record / self.stride).is_multiple_of(8));
+        records.map(|record| self.ring[record + FROM]).take_while(move |&start| start < window.end)
     }
 }
 
-/// Where a time is in a step.
 #[inline(always)]
-pub fn fraction(time: f64, start: f64, inverse_length: f64) -> f64 {
-    ((time - start) * inverse_length).clamp(-EXTRAPOLATION, 1.0 + EXTRAPOLATION)
+fn horner(record: &[f64], channel: usize, width: usize, theta: f64) -> f64 {
+    let (mut sum, mut index) = (0.0, record.len() + channel);
+    while index >= COEFFICIENTS + width {
+        index -= width;
+        sum = sum * theta + record[index];
+    }
+    sum
 }
 
-/// A segment with its coefficients at hand.
-struct Step<'a> {
-    start: f64,
-    inverse_length: f64,
-    coefficients: &'a [f64],
+fn derivative_of(record: &[f64], channel: usize, width: usize, theta: f64, order: usize) -> f64 {
+    let powers = (order..(record.len() - COEFFICIENTS) / width).rev();
+    let sum = powers.fold(0.0, |sum, power| {
+        let factor: usize = (power + 1 - order..=power).product();
+        sum * theta + factor as f64 * record[COEFFICIENTS + power * width + channel]
+    });
+    sum * record[INVERSE_LENGTH].powi(order as i32)
 }
 
-impl Step<'_> {
-    #[inline(always)]
-    fn fraction(&self, time: f64) -> f64 {
-        fraction(time, self.start, self.inverse_length)
-    }
-
-    fn derivative(&self, channel: usize, width: usize, derivative: u8, theta: f64) -> f64 {
-        let order = usize::from(derivative);
-        let powers = (order..self.coefficients.len() / width).rev();
-        let sum = powers.fold(0.0, |sum, power| {
-            let factor: usize = (power + 1 - order..=power).product();
-            sum * theta + factor as f64 * self.coefficients[power * width + channel]
-        });
-        sum * self.inverse_length.powi(i32::from(derivative))
-    }
-
-    fn values(&self, first: usize, width: usize, theta: f64, out: &mut [f64]) {
-        vectorized(
-            #[inline(always)]
-            || {
-                // Short turns keep the partial sums in the nearest cache.
-                for (turn, out) in out.chunks_mut(256).enumerate() {
-                    out.fill(0.0);
-                    for row in self.coefficients.chunks_exact(width).rev() {
-                        let terms = &row[first + 256 * turn..];
-                        out.iter_mut()
-                            .zip(terms)
-                            .for_each(|(sum, term)| *sum = *sum * theta + term);
-                    }
+/// [`horner`] for consecutive channels, whose `coefficients` start at the first of them.
+fn horner_run(coefficients: &[f64], width: usize, theta: f64, out: &mut [f64]) {
+    const TURN: usize = 32;
+    let powers = coefficients.len().div_ceil(width);
+    vectorized(
+        #[inline(always)]
+        || {
+            let (turns, rest) = out.as_chunks_mut::<TURN>();
+            for (turn, out) in turns.iter_mut().enumerate() {
+                let mut sum = [0.0; TURN];
+                for power in (0..powers).rev() {
+                    let terms = &coefficients[power * width + turn * TURN..][..TURN];
+                    sum = each!(|i| sum[i] * theta + terms[i]);
                 }
-            },
-        );
-    }
+                *out = sum;
+            }
+            for (channel, slot) in (turns.len() * TURN..).zip(rest) {
+                *slot = (0..powers)
+                    .rev()
+                    .fold(0.0, |sum, power| sum * theta + coefficients[power * width + channel]);
+            }
+        },
+    );
 }

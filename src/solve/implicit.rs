@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use nalgebra::{Complex, SMatrix, SVector};
 
-use super::control::Powers;
+use super::clock::Powers;
 use super::dense::{Dense, Strided};
 use super::lane::{Attempt, Lane, Next};
 use super::linear::{Factors, Linearization};
@@ -99,6 +99,7 @@ impl<'a> Radau<'a> {
     /// Takes over a lane at its machine's states and its slopes.
     pub fn new(lane: &mut Lane, jacobian: &'a Jacobian) -> Self {
         lane.work.uses(Method::Radau);
+        lane.machine.past.history.widen(STAGES);
         let states = lane.slopes.len();
         let mut radau = Self {
             linearization: Linearization::new(&lane.machine, jacobian),
@@ -130,7 +131,8 @@ impl<'a> Radau<'a> {
 
     /// Tries the lane's planned step. Gives whether the lane is done.
     pub fn step(&mut self, lane: &mut Lane) -> bool {
-        let (start, end) = (lane.time, lane.target);
+        let (start, end) = (lane.clock.time, lane.clock.target);
+        lane.machine.past.history.furthest = f64::MIN;
         let error = self.attempt(lane).unwrap_or_else(|error| {
             (self.known, self.is_stale) = (None, true);
             error
@@ -143,6 +145,7 @@ impl<'a> Radau<'a> {
             error_order: ERROR_ORDER,
             powers: Powers::of(error, ERROR_ORDER),
             magnitude,
+            furthest: lane.machine.past.history.furthest,
             slopes: Strided::new(&self.slopes, 0),
         };
         let next = lane.judge(&attempt).unwrap_or_else(|| lane.advance(&attempt, [None; 2]));
@@ -169,7 +172,7 @@ impl<'a> Radau<'a> {
 
     /// The error of the step, or else what stands for it if the stages could not be solved.
     fn attempt(&mut self, lane: &mut Lane) -> Result<f64, f64> {
-        let (start, end) = (lane.time, lane.target);
+        let (start, end) = (lane.clock.time, lane.clock.target);
         self.prepare_factors(lane).ok_or(DIVERGED)?;
         self.predict(start, end - start);
         let mut last_change = f64::INFINITY;
@@ -201,9 +204,9 @@ impl<'a> Radau<'a> {
     }
 
     fn prepare_factors(&mut self, lane: &mut Lane) -> Option<()> {
-        let length = lane.target - lane.time;
+        let length = lane.clock.target - lane.clock.time;
         if self.is_stale {
-            lane.machine.set_time(lane.time, Side::Right);
+            lane.machine.set_time(lane.clock.time, Side::Right);
             lane.machine.states_mut().copy_from_slice(self.before.as_flattened());
             self.linearization.update(&mut lane.machine, length);
             lane.work.jacobians += 1;
@@ -236,7 +239,7 @@ impl<'a> Radau<'a> {
 
     /// One simplified Newton iteration. Gives the size of its change, in units of the tolerance.
     fn iterate(&mut self, lane: &mut Lane) -> f64 {
-        let (start, end, states) = (lane.time, lane.target, self.before.len());
+        let (start, end, states) = (lane.clock.time, lane.clock.target, self.before.len());
         for (stage, node) in NODES.into_iter().enumerate() {
             let own = stage * states..(stage + 1) * states;
             let moved = self
@@ -330,7 +333,7 @@ fn worse(a: f64, b: f64) -> f64 {
 }
 
 fn evaluate(lane: &mut Lane, time: f64, side: Side, slopes: &mut [f64]) {
-    lane.work.evaluations += 1;
+    lane.clock.evaluations += 1.0;
     lane.machine.set_time(time, side);
     lane.machine.run_into(&lane.machine.program.rates, slopes);
 }

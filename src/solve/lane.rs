@@ -1,13 +1,13 @@
 //! One solve: it plans each step, judges the attempt, and acts on what it passed.
 
 use super::agenda::Agenda;
-use super::control::{Controller, Powers};
+use super::clock::{Clock, Powers};
 use super::crossing::Crossings;
 use super::dense::{Dense, Strided};
 use super::driver::{Job, Outcome};
 use super::explain::not_finite;
 use super::failure::{Cause, Failure, Solved};
-use super::health::{Growth, LARGEST, Stiffness};
+use super::health::{Growth, LARGEST, Stiffness, next_checkup};
 use super::machine::{Machine, Side};
 use super::options::{Method, Options, Work};
 use super::overlap::{Agreement, Overlap};
@@ -16,9 +16,6 @@ use super::recorder::Recorder;
 use super::statistics::Statistics;
 use super::switches::{Change, Switches};
 use crate::compile::{Program, Rows};
-
-/// No step is longer than this share of the model's time span, or of the time so far.
-const LONGEST_STEP: f64 = 0.05;
 
 /// What a method found for a planned step.
 pub struct Attempt<'a> {
@@ -29,6 +26,8 @@ pub struct Attempt<'a> {
     pub powers: Powers,
     /// The largest state at its end.
     pub magnitude: f64,
+    /// The latest time that it read.
+    pub furthest: f64,
     /// The slopes at its start.
     pub slopes: Strided<'a>,
 }
@@ -52,22 +51,13 @@ pub struct Lane<'a> {
     pub machine: Machine<'a>,
     /// The slopes that go with the machine's states, after a restart.
     pub slopes: Vec<f64>,
-    pub time: f64,
-    /// Where the planned step ends.
-    pub target: f64,
+    pub clock: Clock,
     pub is_implicit: bool,
     /// Absent if the method was chosen by name.
     pub stiffness: Option<Stiffness>,
     pub work: Work,
     pub recorder: Recorder<'a>,
     options: &'a Options,
-    start: f64,
-    end: f64,
-    span: f64,
-    shortest_lag: f64,
-    /// The next time at which something is known to happen.
-    stop: f64,
-    controller: Controller,
     overlap: Overlap,
     growth: Growth,
     switches: Switches,
@@ -96,7 +86,7 @@ impl<'a> Lane<'a> {
             order: u8::from(!jumps),
             generation: 0,
         });
-        guess_constant(&mut machine);
+        machine.guess_constant();
         let switches = match Switches::new(&mut machine, tableau.order) {
             Ok(switches) => switches,
             Err(failure) => {
@@ -119,8 +109,13 @@ impl<'a> Lane<'a> {
         let is_implicit = options.method == Method::Radau && program.jacobian().is_some();
         let mut lane = Box::new(Self {
             slopes,
-            time: start,
-            target: start,
+            clock: Clock {
+                end,
+                span,
+                shortest_lag,
+                time_scale: machine.time_scale,
+                ..Clock::new(start, first_step)
+            },
             is_implicit,
             stiffness: (options.method == Method::Auto)
                 .then(|| Stiffness::new(program.layout.states)),
@@ -130,12 +125,6 @@ impl<'a> Lane<'a> {
             },
             recorder,
             options,
-            start,
-            end,
-            span,
-            shortest_lag,
-            stop: start,
-            controller: Controller::new(first_step),
             overlap: Overlap::default(),
             growth: Growth::new(start, magnitude),
             crossings: (program.guards.outputs() > 0).then(|| Crossings::new(&machine, first_step)),
@@ -146,48 +135,72 @@ impl<'a> Lane<'a> {
             machine,
             failure: None,
         });
-        let arrival = lane.arrive(true);
+        // Unless something happens at the start, the slopes just worked out are the right ones.
+        let arrival = lane.arrive(!lane.slopes.iter().all(|slope| slope.is_finite()));
         if lane.conclude(arrival) == Next::Done { Err(lane.finish()) } else { Ok(lane) }
     }
 
     pub fn finish(&mut self) -> Outcome {
-        let work = std::mem::take(&mut self.work);
+        let (steps, evaluations) = (self.clock.steps as u64, self.clock.evaluations as u64);
+        let work = Work { steps, evaluations, ..std::mem::take(&mut self.work) };
         outcome(self.machine.program, self.options, &mut self.recorder, work, self.failure.take())
     }
 
     /// The share of the time span that is done.
     pub fn progress(&self) -> f64 {
-        (self.time - self.start) / (self.end - self.start)
+        (self.clock.time - self.clock.start) / (self.clock.end - self.clock.start)
     }
 
     /// Decides on an attempt. Gives what comes next, unless it is accepted.
     #[inline(always)]
     pub fn judge(&mut self, attempt: &Attempt) -> Option<Next> {
-        let length = self.target - self.time;
-        if self.machine.past.history.furthest > self.time && attempt.error.is_finite() {
-            match self.overlap.judge(&mut self.machine, &attempt.step, attempt.magnitude) {
-                Agreement::Reached => {}
-                Agreement::Closer => {
-                    self.machine.past.history.furthest = f64::MIN;
-                    return Some(Next::Retry);
-                }
-                Agreement::Hopeless => return Some(self.reject(attempt, 32.0)),
+        match if attempt.error.is_finite() { self.agreement(attempt) } else { Agreement::Reached } {
+            Agreement::Reached if attempt.error <= 1.0 && attempt.magnitude < f64::INFINITY => {}
+            Agreement::Reached => {
+                return Some(
+                    self.reject(
+                        attempt,
+                        if attempt.error > 1.0 { attempt.error } else { f64::NAN },
+                    ),
+                );
             }
+            Agreement::Closer => return Some(Next::Retry),
+            Agreement::Hopeless => return Some(self.abandon(attempt)),
         }
-        if !(attempt.error <= 1.0 && attempt.magnitude < f64::INFINITY) {
-            return Some(
-                self.reject(attempt, if attempt.error > 1.0 { attempt.error } else { f64::NAN }),
-            );
-        }
-        self.work.steps += 1;
-        self.controller.accept(length, attempt.powers);
+        self.clock.accept(attempt.powers);
         self.machine.past.history.guess(&attempt.step);
         None
     }
 
+    /// Whether an attempt agrees with what it read of itself.
+    #[inline(always)]
+    pub fn agreement(&mut self, attempt: &Attempt) -> Agreement {
+        match attempt.furthest > attempt.step.start {
+            true => self.overlap.judge(
+                &mut self.machine,
+                &attempt.step,
+                attempt.furthest,
+                attempt.magnitude,
+            ),
+            false => Agreement::Reached,
+        }
+    }
+
+    /// Halves a step whose passes do not agree.
+    pub fn abandon(&mut self, attempt: &Attempt) -> Next {
+        self.reject(attempt, attempt.error_order.exp2())
+    }
+
+    /// Adds a routine step to the history.
+    #[inline(always)]
+    pub fn remember(&mut self, step: &Dense) {
+        self.machine.past.history.guess(step);
+        self.machine.past.history.accept(self.machine.horizon(step.end));
+    }
+
     /// Turns to the implicit method if steps keep using such a `share` of the explicit one's stability.
     pub fn weigh_stiffness(&mut self, share: f64) {
-        let steps_in_span = self.span / (self.target - self.time);
+        let steps_in_span = self.clock.span / self.clock.length();
         if self
             .stiffness
             .as_mut()
@@ -219,29 +232,17 @@ impl<'a> Lane<'a> {
         }
     }
 
+    /// Plans the next step, and says how long steps will be routine.
     #[inline(always)]
     fn plan(&mut self) {
-        let elapsed = self.time - self.start;
-        let longest = LONGEST_STEP * if elapsed > self.span { elapsed } else { self.span };
-        let mut length =
-            if self.controller.proposal < longest { self.controller.proposal } else { longest };
-        if length > self.shortest_lag && length < self.overlap.cost * self.shortest_lag {
-            length = self.shortest_lag;
-        }
-        let distance = self.stop - self.time;
-        let is_near =
-            distance <= length || (distance <= 1.05 * length && length != self.shortest_lag);
-        let target = if is_near {
-            self.stop
-        } else if distance < 2.0 * length {
-            self.time + 0.5 * distance
-        } else {
-            self.time + length
-        };
-        // The end only cuts the last step short, so the steps before it do not depend on it.
-        self.target =
-            if target < self.end - self.machine.resolution(self.end) { target } else { self.end };
-        self.machine.past.history.furthest = f64::MIN;
+        let clock = &mut self.clock;
+        clock.worthwhile = self.overlap.cost * clock.shortest_lag;
+        clock.calm_until = clock.stop.min(clock.end).min(self.recorder.next);
+        clock.calm_magnitude = self.growth.record;
+        let is_watchful = self.follows_signals || self.crossings.is_some();
+        clock.calm_steps =
+            if is_watchful { 0.0 } else { next_checkup(clock.steps as u64) as f64 - 1.0 };
+        clock.plan();
     }
 
     #[inline(always)]
@@ -258,25 +259,25 @@ impl<'a> Lane<'a> {
         if self.follows_signals {
             self.statistics.cover(machine, step, signals, time, attempt.magnitude)?;
         }
-        let reach = time - machine.reach - 4.0 * machine.resolution(time);
-        machine.past.history.accept(time, reach);
-        self.time = time;
-        if let Err(cause) = self.growth.check(time, self.end, attempt.magnitude, self.work.steps) {
+        let reach = machine.horizon(time);
+        machine.past.history.accept(reach);
+        machine.past.forget_before(reach);
+        self.clock.time = time;
+        if let Err(cause) =
+            self.growth.check(time, self.clock.end, attempt.magnitude, self.clock.steps as u64)
+        {
             machine.visit(step, time, Side::Left);
             return Err(self.blame(attempt, cause));
         }
         if crossing.is_some() {
             // Crossings that crowd together need steps on their own scale to be told apart.
             let scale = (8.0 * (time - step.start)).max((step.end - step.start) / 8.0);
-            let proposal = &mut self.controller.proposal;
+            let proposal = &mut self.clock.proposal;
             *proposal = proposal.min(scale.max(100.0 * machine.resolution(time)));
-        } else if time < self.stop && time < self.end && !self.statistics.are_decided() {
-            if self.work.steps.is_multiple_of(64) {
-                machine.past.forget_before(reach);
-            }
+        } else if time < self.clock.stop && time < self.clock.end && !self.statistics.are_decided()
+        {
             return Ok(Next::Proceed);
         }
-        machine.past.forget_before(reach);
         machine.visit(step, time, Side::Right);
         self.arrive(time < step.end)
     }
@@ -288,10 +289,12 @@ impl<'a> Lane<'a> {
         let (program, machine) = (self.machine.program, &mut self.machine);
         let (mut change, mut stops, mut rows) = (Change::default(), false, 0);
         machine.project();
-        self.switches.settle(machine, &mut change)?;
+        if self.clock.time > self.clock.start {
+            self.switches.settle(machine, &mut change)?;
+        }
         while let Some(index) = self.agenda.due(machine, &self.switches)? {
             self.agenda.fire(machine, index, &mut change)?;
-            guess_constant(machine);
+            machine.guess_constant();
             self.switches.settle(machine, &mut change)?;
             let event = &program.events[index];
             stops |= event.stops;
@@ -299,39 +302,40 @@ impl<'a> Lane<'a> {
                 usize::from(event.symbol.is_some_and(|symbol| program.rows == Rows::Event(symbol)));
             self.work.events += 1;
         }
-        let is_shown = self.time >= machine.get(program.from);
+        let is_shown = self.clock.time >= machine.get(program.from);
         for _ in 0..rows * usize::from(is_shown) {
-            self.recorder.write(machine, self.time)?;
+            self.recorder.write(machine, self.clock.time)?;
         }
-        if stops || self.time >= self.end || self.statistics.are_decided() {
+        if stops || self.clock.time >= self.clock.end || self.statistics.are_decided() {
             return self.close(is_shown).map(|()| Next::Done);
         }
-        if self.time > self.start {
+        if self.clock.time > self.clock.start {
             self.switches.mark(machine, &mut change);
         }
         let (crossing, event) = (self.switches.next_crossing(machine), self.agenda.next_time());
-        self.stop = if event <= crossing + 0.5 * machine.resolution(event.min(self.end)) {
+        self.clock.stop = if event <= crossing + 0.5 * machine.resolution(event.min(self.clock.end))
+        {
             event
         } else {
             crossing
         };
         if change.heralds {
-            self.controller.limit(
-                (1e-5 * self.controller.proposal).max(100.0 * machine.resolution(self.time)),
+            self.clock.limit(
+                (1e-5 * self.clock.proposal).max(100.0 * machine.resolution(self.clock.time)),
             );
         }
         let is_rough = change.roughest.is_some_and(|(order, _)| order <= 1);
         if !(is_fresh || is_rough || change.is_held || !program.bounds.is_empty()) {
             return Ok(Next::Proceed);
         }
-        guess_constant(machine);
+        machine.guess_constant();
         self.evaluate_slopes().map(|()| Next::Restart)
     }
 
     fn evaluate_slopes(&mut self) -> Solved<()> {
         let program = self.machine.program;
         self.machine.run_into(&program.rates, &mut self.slopes);
-        self.work.evaluations += 1;
+        self.clock.evaluations += 1.0;
         match self.slopes.iter().position(|slope| !slope.is_finite()) {
             Some(state) => {
                 let subject = format!("the equation for `{}`", program.state_name(state));
@@ -343,7 +347,7 @@ impl<'a> Lane<'a> {
 
     /// Writes the last rows, or the measures.
     fn close(&mut self, is_shown: bool) -> Solved<()> {
-        let (machine, time) = (&mut self.machine, self.time);
+        let (machine, time) = (&mut self.machine, self.clock.time);
         match machine.program.rows {
             Rows::Never => {
                 self.recorder.rows.push(time);
@@ -351,11 +355,11 @@ impl<'a> Lane<'a> {
             }
             Rows::Event(_) => {}
             _ if self.options.holds_after_stop => {
-                _ = self.recorder.repeat_until(machine, self.end)?
+                _ = self.recorder.repeat_until(machine, self.clock.end)?
             }
             _ => {
                 let is_written = self.recorder.repeat_until(machine, time)?;
-                if time < self.end && is_shown && !is_written {
+                if time < self.clock.end && is_shown && !is_written {
                     self.recorder.write(machine, time)?;
                 }
             }
@@ -366,9 +370,9 @@ impl<'a> Lane<'a> {
     #[inline(never)]
     fn reject(&mut self, attempt: &Attempt, error: f64) -> Next {
         self.work.rejections += 1;
-        self.controller.reject(self.target - self.time, error, attempt.error_order);
-        let shortest = (4.0 * f64::EPSILON * self.time.abs()).max(1e-60 * self.span);
-        let result = if self.controller.proposal > shortest {
+        self.clock.reject(error, attempt.error_order);
+        let shortest = (4.0 * f64::EPSILON * self.clock.time.abs()).max(1e-60 * self.clock.span);
+        let result = if self.clock.proposal > shortest {
             Ok(Next::Retry)
         } else {
             self.hop(attempt, shortest)
@@ -380,7 +384,7 @@ impl<'a> Lane<'a> {
     /// domain, as in `sqrt(max(x, 0))`, and then a few ulps along the slope get past it.
     #[cold]
     fn hop(&mut self, attempt: &Attempt, shortest: f64) -> Solved<Next> {
-        let (program, origin) = (self.machine.program, self.time);
+        let (program, origin) = (self.machine.program, self.clock.time);
         let magnitude = (0..program.controlled())
             .map(|state| attempt.step.before.get(state).abs())
             .fold(0.0, f64::max);
@@ -396,9 +400,9 @@ impl<'a> Lane<'a> {
                 self.machine.project();
                 self.switches.settle(&mut self.machine, &mut change)?;
                 if change.is_held {
-                    self.time = origin + length;
-                    self.machine.past.history.known_until = self.time;
-                    self.controller.limit(1e-9 * self.span);
+                    self.clock.time = origin + length;
+
+                    self.clock.limit(1e-9 * self.clock.span);
                     self.switches.mark(&mut self.machine, &mut change);
                     return self.arrive(true);
                 }
@@ -443,17 +447,12 @@ impl<'a> Lane<'a> {
             Some(state) => format!("`{}`", program.state_name(state)),
             None => format!("`{}`", program.state_name(self.culprit(attempt))),
         };
-        Failure::new(self.time, subject, cause)
+        Failure::new(self.clock.time, subject, cause)
     }
 }
 
 fn largest(values: &[f64]) -> f64 {
     values.iter().fold(0.0, |largest, value| value.abs().max(largest))
-}
-
-fn guess_constant(machine: &mut Machine) {
-    let states = &machine.registers[machine.program.layout.bank(crate::tape::Bank::State)];
-    machine.past.history.guess_constant(states.as_flattened());
 }
 
 fn outcome(

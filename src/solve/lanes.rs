@@ -5,41 +5,59 @@
 
 use std::ops::Range;
 
+use super::history::{COEFFICIENTS, FROM, INVERSE_LENGTH, UNTIL, fraction};
 use super::lane::Lane;
 use crate::compile::Program;
-use crate::tape::{Owner, Read, Row, Rows, Source, Surroundings, each};
-
-/// The rows of one read's cache. The coefficients follow, from the constant term up.
-const FROM: usize = 0;
-const UNTIL: usize = 1;
-const INVERSE_LENGTH: usize = 2;
-const COEFFICIENTS: usize = 3;
+use crate::tape::{Owner, Read, Row, Rows, Source, Surroundings, each, mask, places};
 
 pub struct Lanes<'a, const L: usize> {
-    pub all: [Option<Box<Lane<'a>>>; L],
+    all: [Option<Box<Lane<'a>>>; L],
+    /// For each read, the records of the steps that the lanes are reading, for its channel alone.
     caches: Rows<L>,
+    cursors: Vec<[usize; L]>,
+    channels: usize,
     rows_per_cache: usize,
     /// The latest anchor that each lane has read through a cache.
     furthest: Row<L>,
+    /// Whether the equations have no reads but those.
+    caches_all: bool,
 }
 
 impl<'a, const L: usize> Lanes<'a, L> {
     pub fn new(program: &Program, degree: usize) -> Self {
         let rows_per_cache = COEFFICIENTS + degree + 1;
         let caches = Rows::zeros(if L > 1 { program.layout.reads() * rows_per_cache } else { 0 });
-        Self { all: std::array::from_fn(|_| None), caches, rows_per_cache, furthest: [f64::MIN; L] }
+        Self {
+            all: std::array::from_fn(|_| None),
+            caches,
+            cursors: vec![[0; L]; program.layout.reads()],
+            channels: program.layout.stored.len(),
+            rows_per_cache,
+            furthest: [f64::MIN; L],
+            caches_all: L > 1 && !program.is_neutral && !program.rates.has_integrals(),
+        }
     }
 
     #[inline(always)]
-    pub fn iter(&mut self) -> impl Iterator<Item = (usize, &mut Lane<'a>)> {
+    fn iter(&mut self) -> impl Iterator<Item = (usize, &mut Lane<'a>)> {
         self.all
             .iter_mut()
             .enumerate()
             .filter_map(|(place, lane)| Some((place, &mut **lane.as_mut()?)))
     }
 
+    #[inline(always)]
+    pub fn at(&mut self, place: usize) -> &mut Lane<'a> {
+        self.all[place].as_mut().expect("the place has a lane")
+    }
+
+    pub fn remove(&mut self, place: usize) -> Box<Lane<'a>> {
+        self.all[place].take().expect("the place has a lane")
+    }
+
     pub fn insert(&mut self, place: usize, lane: Box<Lane<'a>>) {
         self.all[place] = Some(lane);
+        self.cursors.iter_mut().for_each(|cursors| cursors[place] = 0);
         self.caches
             .chunks_exact_mut(self.rows_per_cache)
             .for_each(|cache| cache[UNTIL][place] = f64::MIN);
@@ -49,14 +67,25 @@ impl<'a, const L: usize> Lanes<'a, L> {
     #[inline(always)]
     pub fn forget_guesses(&mut self) {
         self.furthest = [f64::MIN; L];
+        if !self.caches_all {
+            self.iter().for_each(|(_, lane)| lane.machine.past.history.furthest = f64::MIN);
+        }
         for cache in self.caches.chunks_exact_mut(self.rows_per_cache) {
             cache[UNTIL] =
                 cache[UNTIL].map(|until| if until == f64::INFINITY { f64::MIN } else { until });
         }
     }
 
-    pub fn furthest(&self) -> Row<L> {
-        self.furthest
+    /// The latest anchor that each lane has read since then.
+    #[inline(always)]
+    pub fn furthest(&mut self) -> Row<L> {
+        let mut furthest = self.furthest;
+        if !self.caches_all {
+            self.iter().for_each(|(place, lane)| {
+                furthest[place] = furthest[place].max(lane.machine.past.history.furthest)
+            });
+        }
+        furthest
     }
 
     #[inline(always)]
@@ -64,28 +93,26 @@ impl<'a, const L: usize> Lanes<'a, L> {
         let cache = &mut self.caches[read.number * self.rows_per_cache..][..self.rows_per_cache];
         let (cache, coefficients) =
             cache.split_first_chunk_mut::<COEFFICIENTS>().expect("a cache has its heading");
-        let (lanes, furthest) = (&mut self.all, &mut self.furthest);
-        let mut missing = 0u32;
-        for i in 0..L {
-            missing |=
-                u32::from(!((cache[FROM][i] <= anchors[i]) & (anchors[i] < cache[UNTIL][i]))) << i;
+        let (lanes, furthest, cursors) =
+            (&self.all, &mut self.furthest, &mut self.cursors[read.number]);
+        let first = COEFFICIENTS + read.channels[0] as usize;
+        let missing =
+            mask!(L, |i| !((cache[FROM][i] <= anchors[i]) & (anchors[i] < cache[UNTIL][i])));
+        *furthest = each!(|i| if anchors[i] > furthest[i] { anchors[i] } else { furthest[i] });
+        for place in places(missing).map(|place| place % L) {
+            let Some(lane) = &lanes[place] else { continue };
+            let record = lane.machine.past.history.record(&mut cursors[place], anchors[place]);
+            for (row, &value) in cache.iter_mut().zip(&record[..COEFFICIENTS]) {
+                row[place] = value;
+            }
+            for (power, row) in coefficients.iter_mut().enumerate() {
+                row[place] = record[first + power * self.channels];
+            }
         }
-        *furthest = each(|i| if anchors[i] > furthest[i] { anchors[i] } else { furthest[i] });
-        while missing != 0 {
-            let place = missing.trailing_zeros() as usize % L;
-            missing &= missing - 1;
-            let Some(lane) = &mut lanes[place] else { continue };
-            let history = &mut lane.machine.past.history;
-            let (times, inverse_length, mut terms) = history.polynomial(read, anchors[place]);
-            (cache[FROM][place], cache[UNTIL][place]) = (times.start, times.end);
-            cache[INVERSE_LENGTH][place] = inverse_length;
-            coefficients.iter_mut().for_each(|row| row[place] = terms.next().unwrap_or(0.0));
-        }
-        let theta: Row<L> =
-            each(|i| super::history::fraction(times[i], cache[FROM][i], cache[INVERSE_LENGTH][i]));
+        let theta: Row<L> = each!(|i| fraction(times[i], cache[FROM][i], cache[INVERSE_LENGTH][i]));
         let mut sum = [0.0; L];
         for row in coefficients.iter().rev() {
-            sum = each(|i| sum[i] * theta[i] + row[i]);
+            sum = each!(|i| sum[i] * theta[i] + row[i]);
         }
         sum
     }

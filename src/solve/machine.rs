@@ -1,6 +1,7 @@
 //! The registers and the past of one solve, on which it runs any of its program's tapes.
 
 use super::arrivals::Arrivals;
+use super::clock::resolution;
 use super::dense::Dense;
 use super::driver::Job;
 use super::history::History;
@@ -8,9 +9,6 @@ use super::options::Options;
 use super::past::Past;
 use crate::compile::{Fixed, Program};
 use crate::tape::{Bank, Layout, Row, Tape};
-
-/// Times closer than this many ulps are one time.
-const ULPS: f64 = 16.0;
 
 /// Which limit to take where the past jumps: that from before, or that from after.
 #[derive(Clone, Copy)]
@@ -28,8 +26,7 @@ pub struct Machine<'a> {
     pub atol: f64,
     /// How far back anything is read.
     pub reach: f64,
-    /// The size of the numbers that times are added to, and so rounded with.
-    time_scale: f64,
+    pub time_scale: f64,
     out: Vec<Row<1>>,
 }
 
@@ -50,7 +47,9 @@ impl<'a> Machine<'a> {
             time_scale: 0.0,
             out: Vec::new(),
         };
-        machine.fixed = machine.run(&program.fixed).to_vec();
+        let mut fixed = vec![0.0; program.fixed.outputs()];
+        machine.run_into(&program.fixed, &mut fixed);
+        machine.fixed = fixed;
         machine.reach = machine.get(program.reach);
         let longest = if machine.reach.is_finite() {
             machine.reach
@@ -58,7 +57,7 @@ impl<'a> Machine<'a> {
             machine.get(program.longest_lag)
         };
         machine.time_scale = longest.max(1e-100);
-        let jumps = machine.start_states();
+        let jumps = machine.start_states(options.explicit(program).1.degree());
         let (start, states) =
             (machine.get(program.start), &machine.states()[..program.controlled()]);
         machine.atol = options.atol.unwrap_or_else(|| default_atol(options.rtol, states));
@@ -72,16 +71,16 @@ impl<'a> Machine<'a> {
         (machine, jumps)
     }
 
-    fn start_states(&mut self) -> bool {
+    fn start_states(&mut self, degree: usize) -> bool {
         let (program, start) = (self.program, self.get(self.program.start));
         self.set_time(start, Side::Right);
-        self.run(&program.initial);
-        let out = std::mem::take(&mut self.out).into_flattened();
-        let (states, past) = out[..program.initial.outputs()].split_at(program.controlled());
+        let mut out = vec![0.0; program.initial.outputs()];
+        self.run_into(&program.initial, &mut out);
+        let (states, past) = out.split_at(program.controlled());
         self.states_mut()[..states.len()].copy_from_slice(states);
         self.update_sums();
         let Layout { stored, cursors, .. } = &program.layout;
-        self.past.history = History::new(stored, *cursors, start, past);
+        self.past.history = History::new(stored, *cursors, degree, past);
         stored.iter().zip(past).any(|(&state, &before)| {
             let after = self.states()[state as usize];
             !((after - before).abs() <= 1e-14 * after.abs())
@@ -96,8 +95,13 @@ impl<'a> Machine<'a> {
     /// The distance within which other times count as `time`.
     #[inline]
     pub fn resolution(&self, time: f64) -> f64 {
-        ULPS * f64::EPSILON
-            * if time.abs() > self.time_scale { time.abs() } else { self.time_scale }
+        resolution(time, self.time_scale)
+    }
+
+    /// The earliest time that is still read at `time`.
+    #[inline]
+    pub fn horizon(&self, time: f64) -> f64 {
+        time - self.reach - 4.0 * self.resolution(time)
     }
 
     pub fn time(&self) -> f64 {
@@ -149,6 +153,12 @@ impl<'a> Machine<'a> {
     #[inline]
     pub fn run_into(&mut self, tape: &Tape, out: &mut [f64]) {
         tape.run(&mut self.registers, out.as_chunks_mut().0, &mut self.past);
+    }
+
+    /// Has reads of the present find the present states.
+    pub fn guess_constant(&mut self) {
+        let (time, states) = (self.time(), &self.registers[self.program.layout.bank(Bank::State)]);
+        self.past.history.guess_constant(time, states.as_flattened());
     }
 
     /// Makes the states that are sums agree with their terms.

@@ -7,7 +7,7 @@
 mod agenda;
 mod arrivals;
 mod batch;
-mod control;
+mod clock;
 mod crossing;
 mod cycles;
 mod dense;

@@ -2,11 +2,12 @@
 //!
 //! Such a step is tried on a guess, and again on its own dense output, until the two agree.
 
+use super::clock::larger;
 use super::dense::Dense;
 use super::machine::Machine;
 
 /// The disagreement that is accepted, as a share of the tolerance.
-const AGREEMENT: f64 = 0.05;
+const AGREEMENT: f64 = 0.3;
 const MOST_PASSES: u8 = 8;
 
 pub enum Agreement {
@@ -22,20 +23,27 @@ pub struct Overlap {
     last_gap: f64,
     /// The factor by which a pass shrank the disagreement, when last seen.
     contraction: f64,
-    /// The passes that recent steps took. A step of fewer delays than this is cheaper as that many steps.
+    /// What recent steps cost, with their passes and comparisons. A step of fewer delays than this is cheaper as that many steps.
     pub cost: f64,
 }
 
 impl Default for Overlap {
     fn default() -> Self {
-        Self { passes: 0, last_gap: 0.0, contraction: 0.5, cost: 1.5 }
+        Self { passes: 0, last_gap: 0.0, contraction: 0.5, cost: 2.0 }
     }
 }
 
 impl Overlap {
     /// Compares a step with the guess that it read. If it is to be tried again, it is the next guess.
-    pub fn judge(&mut self, machine: &mut Machine, step: &Dense, magnitude: f64) -> Agreement {
-        let gap = disagreement(machine, step, magnitude, self.passes > 0);
+    #[inline(always)]
+    pub fn judge(
+        &mut self,
+        machine: &mut Machine,
+        step: &Dense,
+        furthest: f64,
+        magnitude: f64,
+    ) -> Agreement {
+        let gap = disagreement(machine, step, furthest, magnitude, self.passes > 0);
         self.contraction = match self.passes {
             0 => (1.3 * self.contraction).clamp(0.01, 0.5),
             _ => gap / self.last_gap,
@@ -55,28 +63,32 @@ impl Overlap {
             self.contraction = 0.5;
             Agreement::Hopeless
         };
-        self.cost += 0.25 * (f64::from(std::mem::take(&mut self.passes)) - self.cost);
+        self.cost += 0.25 * (0.4 + f64::from(std::mem::take(&mut self.passes)) - self.cost);
         verdict
     }
 }
 
 /// The largest difference between a step and what was read of it, in units of the tolerance.
-fn disagreement(machine: &mut Machine, step: &Dense, magnitude: f64, is_repeat: bool) -> f64 {
-    let (program, furthest) = (machine.program, machine.past.history.furthest.min(step.end));
+#[inline(always)]
+fn disagreement(
+    machine: &mut Machine,
+    step: &Dense,
+    furthest: f64,
+    magnitude: f64,
+    is_repeat: bool,
+) -> f64 {
+    let (program, furthest) = (machine.program, furthest.min(step.end));
     let mut worst = 0.0;
     // A first guess continues the last step, and so is worst where it is furthest from that.
     for &time in &[furthest, 0.5 * (step.start + furthest)][..=usize::from(is_repeat)] {
         for &channel in &program.fed_back {
             let state = program.layout.stored[channel as usize] as usize;
             let new = step.value(state, step.fraction(time));
-            let read = machine.past.history.value(channel as usize, 0, 0, time, time);
-            // A sum may be small only because its terms cancel.
-            let size = if state < program.controlled() {
-                new.abs().max(step.before.get(state).abs())
-            } else {
-                magnitude
-            };
-            let gap = (new - read).abs() / (machine.atol + machine.rtol * size);
+            let read = machine.past.history.latest(channel as usize, time);
+            // A sum may be small only because its terms cancel, and then keeps their rounding.
+            let rounding = if state < program.controlled() { 0.0 } else { 1e-13 * magnitude };
+            let size = larger(new.abs(), step.before.get(state).abs());
+            let gap = (new - read).abs() / (machine.atol + machine.rtol * size + rounding);
             if !(gap <= worst) && !f64::is_nan(worst) {
                 worst = gap;
             }

@@ -37,11 +37,11 @@ pub struct Past<'a> {
 
 impl<'a> Past<'a> {
     pub fn new(program: &'a Program) -> Self {
-        let history = History::new(&[], 0, 0.0, &[]);
+        let history = History::new(&[], 0, 0, &[]);
         Self {
             program,
             history,
-            breakpoints: VecDeque::new(),
+            breakpoints: VecDeque::with_capacity(8),
             processes: Vec::new(),
             tolerance: [1e-13, 0.0],
         }

@@ -22,6 +22,9 @@ const PARCEL: Range<u64> = 128..1024;
 /// Numbers that the rows of one parcel may hold.
 const PARCEL_SIZE: usize = 1 << 18;
 
+/// Cells that are tabulated before they are handed on, few enough to stay in the cache.
+const PAGE: usize = 3000;
+
 const MOST_JOBS: u64 = 100_000_000_000;
 
 /// What the rows of a study are.
@@ -207,31 +210,60 @@ impl Plan {
         prepare: impl Fn(Table) -> T + Sync,
         mut take: impl FnMut(T, f64) -> io::Result<()>,
     ) -> Result<(), Error> {
-        let tabulate = |jobs: &[Job], outcomes: Vec<Outcome>| {
-            let (mut table, mut report, ok, mut point) =
-                (self.header(), Report::default(), Cell::Text("ok".into()), Vec::new());
-            for (job, outcome) in jobs.iter().zip(outcomes) {
-                let failed = outcome
-                    .failure
-                    .map(|failure| report.note(&self.grid, job.varied, &failure, None));
-                point.clear();
-                point.extend(self.grid.cells(job.varied));
-                self.layout.solve(
-                    &mut table,
-                    &point,
-                    &outcome.rows,
-                    Some(failed.as_ref().unwrap_or(&ok)),
-                );
-                report.work.add(&outcome.work);
-            }
-            (prepare(table), report)
+        // With no other thread to wait for, each page is handed on while it is still in the cache.
+        if self.threads() == 1 {
+            return self.each_parcel(
+                |first, outcomes| (first, outcomes),
+                |(first, outcomes), done| {
+                    Ok(self.paginate(first, outcomes, report, |page| take(prepare(page), done))?)
+                },
+            );
+        }
+        let tabulate = |first: u64, outcomes: Vec<Outcome>| {
+            let (mut pages, mut report) = (Vec::new(), Report::default());
+            self.paginate(first, outcomes, &mut report, |page| Ok(pages.push(prepare(page))))
+                .map(|()| (pages, report))
         };
-        self.each_parcel(tabulate, |(rows, part), done| {
+        self.each_parcel(tabulate, |tabulated, done| {
+            let (pages, part) = tabulated?;
             report.failed += part.failed;
             report.first_failure = report.first_failure.take().or(part.first_failure);
             report.work.add(&part.work);
-            Ok(take(rows, done)?)
+            Ok(pages.into_iter().try_for_each(|page| take(page, done))?)
         })
+    }
+
+    /// Lays out the outcomes of the points from `first` on.
+    fn paginate(
+        &self,
+        first: u64,
+        outcomes: Vec<Outcome>,
+        report: &mut Report,
+        mut take: impl FnMut(Table) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let (mut table, ok) = (self.header(), Cell::Text("ok".into()));
+        let (mut point, mut cells) = (vec![0.0; self.grid.axes.len()], Vec::new());
+        for (number, outcome) in (first..).zip(outcomes) {
+            self.grid.point(number, &mut point);
+            cells.splice(.., self.grid.cells(&point));
+            let failed =
+                outcome.failure.map(|failure| report.note(&self.grid, &point, &failure, None));
+            self.layout.solve(
+                &mut table,
+                &cells,
+                &outcome.rows,
+                Some(failed.as_ref().unwrap_or(&ok)),
+            );
+            report.work.add(&outcome.work);
+            if table.rows().len() * self.layout.names.len() >= PAGE {
+                take(std::mem::replace(&mut table, self.header()))?;
+            }
+        }
+        take(table)
+    }
+
+    fn threads(&self) -> usize {
+        self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
     }
 
     /// Takes statistics over the runs of each point.
@@ -282,17 +314,16 @@ impl Plan {
         )
     }
 
-    /// Solves all runs of all points. `digest` sees each parcel on the thread that solved it.
+    /// Solves all runs of all points. `digest` sees each parcel, with the number of its first job,
+    /// on the thread that solved it.
     fn each_parcel<T: Send>(
         &self,
-        digest: impl Fn(&[Job], Vec<Outcome>) -> T + Sync,
+        digest: impl Fn(u64, Vec<Outcome>) -> T + Sync,
         mut take: impl FnMut(T, f64) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let (runs, width) = (self.runs.unwrap_or(1), self.grid.axes.len());
         let total = self.grid.points * runs;
-        let threads = self
-            .threads
-            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let threads = self.threads();
         let solve = |numbers: Range<u64>| {
             let first = numbers.start / runs;
             let mut points = vec![0.0; ((numbers.end - 1) / runs + 1 - first) as usize * width];
@@ -304,9 +335,9 @@ impl Plan {
                 run: number % runs,
             };
             let jobs: Vec<_> = numbers.clone().map(job).collect();
-            self.programs
-                .solve(&jobs)
-                .map(|outcomes| (digest(&jobs, outcomes), numbers.end as f64 / total as f64))
+            self.programs.solve(&jobs).map(|outcomes| {
+                (digest(numbers.start, outcomes), numbers.end as f64 / total as f64)
+            })
         };
         in_order(threads, self.parcels(total, threads as u64), solve, |solved| {
             let (digested, done) = solved?;

@@ -16,10 +16,6 @@ pub struct Layout {
     has_time: bool,
 }
 
-fn cell(value: f64) -> Cell {
-    if value.is_finite() { Cell::Number(value) } else { Cell::Empty }
-}
-
 impl Layout {
     pub fn new(shape: Shape, varied: Vec<String>, columns: Arc<[String]>, has_runs: bool) -> Self {
         let has_time = shape != Shape::Measures;
@@ -48,8 +44,7 @@ impl Layout {
     /// Adds the rows of one solve, each between the `point` and the `status`.
     pub fn solve(&self, table: &mut Table, point: &[Cell], rows: &[f64], status: Option<&Cell>) {
         for row in rows.chunks_exact(self.width()) {
-            let values = row[usize::from(!self.has_time)..].iter().map(|&value| cell(value));
-            table.push(point.iter().cloned().chain(values).chain(status.cloned()));
+            table.push_between(point, &row[usize::from(!self.has_time)..], status);
         }
     }
 
@@ -63,7 +58,7 @@ impl Layout {
                 point
                     .iter()
                     .cloned()
-                    .chain(time.into_iter().chain(values).map(cell))
+                    .chain(time.into_iter().chain(values).map(Cell::from))
                     .chain([status.clone()]),
             );
         }
@@ -76,8 +71,8 @@ impl Layout {
         for first in (0..summary.means.len()).step_by(self.width()) {
             for (index, name) in (first + 1..).zip(&names) {
                 let moments = [summary.means[index], summary.deviation(index)];
-                let values = moments.into_iter().chain(summary.quantiles(index)).map(cell);
-                table.push([cell(summary.means[first]), name.clone()].into_iter().chain(values));
+                let values = moments.into_iter().chain(summary.quantiles(index)).map(Cell::from);
+                table.push([summary.means[first].into(), name.clone()].into_iter().chain(values));
             }
         }
     }

@@ -37,6 +37,13 @@ impl From<Option<f64>> for Cell {
     }
 }
 
+impl From<f64> for Cell {
+    /// The number, or an empty cell if it is not finite.
+    fn from(value: f64) -> Self {
+        if value.is_finite() { Self::Number(value) } else { Self::Empty }
+    }
+}
+
 /// Rows of cells under named columns.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
@@ -53,6 +60,14 @@ impl Table {
     /// The names of the columns.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// Adds a row of numbers between other cells. A number that is not finite is an empty cell.
+    pub(crate) fn push_between(&mut self, before: &[Cell], numbers: &[f64], after: Option<&Cell>) {
+        debug_assert_eq!(before.len() + numbers.len() + after.iter().len(), self.names.len());
+        self.cells.extend_from_slice(before);
+        self.cells.extend(numbers.iter().map(|&value| Cell::from(value)));
+        self.cells.extend(after.cloned());
     }
 
     /// Adds a row.

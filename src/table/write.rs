@@ -11,7 +11,11 @@ impl Table {
     /// The line of column names.
     pub fn csv_header(&self) -> Vec<u8> {
         let mut out = Vec::new();
-        write_line(&mut out, self.names(), |out, name| write_text(out, name));
+        for name in self.names() {
+            write_text(&mut out, name);
+            out.push(b',');
+        }
+        end_line(&mut out);
         out
     }
 
@@ -19,26 +23,36 @@ impl Table {
     pub fn csv_rows(&self) -> Vec<u8> {
         let mut out = Vec::with_capacity(self.rows().len() * self.names().len() * 20);
         let mut digits = zmij::Buffer::new();
+        // The rows of one point of a sweep start alike, and that text is copied.
+        let (mut previous, mut ends): (&[Cell], Vec<usize>) =
+            (&[], vec![0; self.names().len() + 1]);
         for row in self.rows() {
-            write_line(&mut out, row, |out, cell| match cell {
-                Cell::Number(value) => {
-                    // Adding zero turns a negative zero into zero.
-                    let text = digits.format(value + 0.0).as_bytes();
-                    out.extend_from_slice(text.strip_suffix(b".0").unwrap_or(text));
+            let shared = previous.iter().zip(row).take_while(|(old, new)| old == new).count();
+            let (old_start, start) = (ends[0], out.len());
+            out.extend_from_within(old_start..ends[shared]);
+            ends[..=shared].iter_mut().for_each(|end| *end += start - old_start);
+            for (cell, end) in row[shared..].iter().zip(&mut ends[shared + 1..]) {
+                match cell {
+                    Cell::Number(value) => {
+                        // Adding zero turns a negative zero into zero.
+                        let text = digits.format(value + 0.0).as_bytes();
+                        out.extend_from_slice(text.strip_suffix(b".0").unwrap_or(text));
+                    }
+                    Cell::Text(text) => write_text(&mut out, text),
+                    Cell::Empty => {}
                 }
-                Cell::Text(text) => write_text(out, text),
-                Cell::Empty => {}
-            });
+                out.push(b',');
+                *end = out.len();
+            }
+            end_line(&mut out);
+            previous = &row[..row.len() - 1];
         }
         out
     }
 }
 
-fn write_line<T>(out: &mut Vec<u8>, cells: &[T], mut write: impl FnMut(&mut Vec<u8>, &T)) {
-    for cell in cells {
-        write(out, cell);
-        out.push(b',');
-    }
+/// Every cell is followed by a comma, and the last of those becomes the end of the line.
+fn end_line(out: &mut Vec<u8>) {
     out.pop();
     out.push(b'\n');
 }

@@ -4,25 +4,64 @@ use super::code::{
     Call, Code, Instruction, Integral, Layout, Loop, Place, Read, Stretch, Tape, Term, Work,
 };
 use super::graph::{Graph, Node, NodeMap};
-use super::op::{Bank, Op};
-use super::pattern::{Stencil, contiguous};
-use super::schedule::{Task, captured, schedule};
+use super::op::{Bank, Binary, Op, Unary};
+use super::pattern::contiguous;
+use super::stencil::Stencil;
+use super::schedule::{Product, Task, captured, schedule};
 
 impl Tape {
     /// A tape that writes `outputs` end to end, and uses the registers from `first_free` on.
     pub fn new(graph: &Graph, layout: &Layout, outputs: &[Node], first_free: usize) -> Self {
-        let is_bank = |node| matches!(graph.op(node), Op::Register(..));
-        let tasks = schedule(graph, outputs, |node| is_bank(node) || graph.is_static(node));
-        let inputs = tasks.iter().flat_map(|task| &task.inputs).chain(outputs);
-        let fixed: Vec<_> = inputs.copied().filter(|&node| graph.is_static(node)).collect();
+        let is_uniform =
+            |node| graph.is_static(node) && !graph.is_varied(node) && graph.len(node) == 1;
+        let mut uniform = Vec::new();
+        graph.reachable(outputs, |node| {
+            uniform.extend(is_uniform(node).then_some(node));
+            !is_uniform(node)
+        });
+        let values = graph.evaluate(&uniform, &[]);
+        Self::knowing(graph, layout, outputs, first_free, uniform.into_iter().zip(values).collect())
+    }
 
+    /// The same, given the values of some nodes that are the same in every solve.
+    pub(super) fn knowing(
+        graph: &Graph,
+        layout: &Layout,
+        outputs: &[Node],
+        first_free: usize,
+        known: NodeMap<f64>,
+    ) -> Self {
+        let is_bank = |node| matches!(graph.op(node), Op::Register(..));
+        // A product stays with the sum that it is fused into.
+        let is_timed = |node| !graph.follows_present(node) && !matches!(graph.op(node), Op::Binary(Binary::Multiply) | Op::Unary(Unary::Negate));
+        let tasks = schedule(graph, outputs, |node| is_bank(node) || graph.is_static(node) || is_timed(node));
+        let inputs = || tasks.iter().flat_map(|task| &task.inputs).chain(outputs);
+        let shared: Vec<_> = inputs().copied().filter(|&node| is_timed(node) && !graph.is_static(node)).collect();
+        let timed = schedule(graph, &shared, |node| is_bank(node) || graph.is_static(node));
+        let inputs = inputs().chain(timed.iter().flat_map(|task| &task.inputs));
+        let fixed: Vec<_> = inputs.copied().filter(|&node| graph.is_static(node)).collect();
+        let prelude = schedule(graph, &fixed, |node| is_bank(node) || known.contains_key(&node));
+
+        // Constants are written before any instruction runs, so their registers are never reused.
         let mut assembler = Assembler::new(graph, layout, first_free);
-        let prelude = assembler.assemble(&schedule(graph, &fixed, is_bank), &fixed, &[]);
+        let mut constants = Vec::new();
+        for &node in prelude.iter().flat_map(|task| &task.inputs).chain(&fixed) {
+            let value = known.get(&node).copied().or(graph.as_constant(node));
+            if let Some(value) = value.filter(|_| !assembler.registers.of.contains_key(&node)) {
+                constants.push((assembler.registers.assign(node, 1), value));
+            }
+        }
+        assembler.known = known;
+        let prelude: Vec<_> =
+            prelude.into_iter().filter(|task| graph.as_constant(task.node).is_none()).collect();
+        let prelude = assembler.assemble(&prelude, &fixed, &[]);
         let prepared = first_free..assembler.registers.next;
+        assembler.registers.spare.clear();
+        let timed = assembler.assemble(&timed, &shared, &[]);
         assembler.registers.spare.clear();
         let body = assembler.assemble(&tasks, &[], outputs);
         let end = assembler.registers.next;
-        Self { prelude, body, prepared, end, outputs: graph.total_len(outputs) }
+        Self { constants, prelude, timed, body, prepared, end, outputs: graph.total_len(outputs) }
     }
 }
 
@@ -49,6 +88,8 @@ struct Assembler<'a> {
     graph: &'a Graph,
     layout: &'a Layout,
     registers: Registers,
+    /// Values that are the same in every solve.
+    known: NodeMap<f64>,
 }
 
 /// Where the results of a list of tasks are needed.
@@ -60,7 +101,12 @@ struct Needs {
 
 impl<'a> Assembler<'a> {
     fn new(graph: &'a Graph, layout: &'a Layout, first_free: usize) -> Self {
-        Self { graph, layout, registers: Registers { next: first_free, ..Registers::default() } }
+        Self {
+            graph,
+            layout,
+            registers: Registers { next: first_free, ..Registers::default() },
+            known: NodeMap::default(),
+        }
     }
 
     /// Code that leaves `kept` in registers and writes `outputs`.
@@ -80,19 +126,13 @@ impl<'a> Assembler<'a> {
         let mut code = Code { suits_lanes, ..Code::default() };
 
         let computed: NodeMap<()> = tasks.iter().map(|task| (task.node, ())).collect();
-        // Constants are written before any instruction runs, so they cannot take a used register.
-        for task in tasks {
-            if let Some(value) = graph.as_constant(task.node) {
-                code.constants.push((self.registers.assign(task.node, 1), value));
-            }
-        }
         let mut done = 0;
         for group in tasks.chunk_by(|a, b| a.looped && a.group(graph) == b.group(graph)) {
             done += group.len();
             if group[0].looped {
                 let call = Call::Loop(self.element_loop(group, done, &mut needs).into());
                 push_call(&mut code, call, Place::Register(0));
-            } else if graph.as_constant(group[0].node).is_none() {
+            } else {
                 self.single(&group[0], &mut needs, &mut code);
             }
             for &input in group.iter().flat_map(|task| &task.inputs) {
@@ -104,9 +144,34 @@ impl<'a> Assembler<'a> {
                 }
             }
         }
-        for &node in outputs {
-            for offset in needs.outputs.remove(&node).unwrap_or_default() {
-                self.copy(node, Place::Output(offset), &mut code);
+        let mut copies: Vec<(u32, Stretch)> = Vec::new();
+        for (&node, &offset) in outputs.iter().zip(graph.pieces(outputs).starts().iter()) {
+            if !needs
+                .outputs
+                .get(&node)
+                .is_some_and(|offsets| offsets.binary_search(&offset).is_ok())
+            {
+                continue;
+            }
+            let own = self.stretch(node);
+            match copies.last_mut() {
+                Some((start, run))
+                    if (*start + run.len as u32, run.first + run.len) == (offset, own.first) =>
+                {
+                    run.len += own.len
+                }
+                _ => copies.push((offset, own)),
+            }
+        }
+        for (offset, run) in copies {
+            let target = Place::Output(offset);
+            match run.len {
+                1 => code.instructions.push(Instruction {
+                    work: Work::Copy(run.first as u32),
+                    target,
+                    echo: None,
+                }),
+                _ => push_call(&mut code, Call::Copy(run), target),
             }
         }
         code
@@ -124,19 +189,6 @@ impl<'a> Assembler<'a> {
         Stretch { first: self.register(node) as usize, len: self.graph.len(node) }
     }
 
-    fn copy(&self, node: Node, target: Place, code: &mut Code) {
-        match self.stretch(node) {
-            Stretch { first, len: 1 } => {
-                code.instructions.push(Instruction {
-                    work: Work::Copy(first as u32),
-                    target,
-                    echo: None,
-                });
-            }
-            array => push_call(code, Call::Concat(vec![array]), target),
-        }
-    }
-
     fn single(&mut self, task: &Task, needs: &mut Needs, code: &mut Code) {
         let node = task.node;
         let is_only_output = !needs.last_use.contains_key(&node)
@@ -148,7 +200,9 @@ impl<'a> Assembler<'a> {
         match self.call(task) {
             Some(call) => push_call(code, call, target),
             None => {
-                push_arithmetic(code, self.graph, task, target, |input| self.register(input));
+                push_arithmetic(code, self.graph, &self.known, task, target, |input| {
+                    self.register(input)
+                });
                 let echo = needs.outputs.get_mut(&node).and_then(Vec::pop);
                 code.instructions.last_mut().into_iter().for_each(|last| last.echo = echo);
             }
@@ -229,12 +283,11 @@ impl<'a> Assembler<'a> {
     fn element_loop(&mut self, tasks: &[Task], done: usize, needs: &mut Needs) -> Loop {
         let graph = self.graph;
         let mut each = Loop { len: graph.len(tasks[0].node), ..Loop::default() };
-        let mut local = Registers { next: Layout::ONE as usize + 1, ..Registers::default() };
-        each.numbers.push((Layout::ONE as usize, Layout::ONE as usize));
+        let mut local = Registers::default();
         for task in tasks {
             let own = local.assign(task.node, 1);
             if let Op::Gather(id, fold) = graph.op(task.node) {
-                let stencil = Stencil::new(graph.pattern(id).clone(), fold);
+                let stencil = Stencil::new(graph.pattern(id), fold);
                 each.gathers.push((own as usize, self.stretch(task.inputs[0]), stencil));
             } else {
                 for &input in &task.inputs {
@@ -248,9 +301,14 @@ impl<'a> Assembler<'a> {
                             .push((local.assign(input, 1) as usize, self.register(input) as usize));
                     }
                 }
-                push_arithmetic(&mut each.body, graph, task, Place::Register(own), |x| {
-                    local.of[&x]
-                });
+                push_arithmetic(
+                    &mut each.body,
+                    graph,
+                    &self.known,
+                    task,
+                    Place::Register(own),
+                    |x| local.of[&x],
+                );
             }
             let outputs = needs.outputs.remove(&task.node).unwrap_or_default();
             each.stores
@@ -277,6 +335,7 @@ fn push_call(code: &mut Code, call: Call, target: Place) {
 fn push_arithmetic(
     code: &mut Code,
     graph: &Graph,
+    known: &NodeMap<f64>,
     task: &Task,
     target: Place,
     register: impl Fn(Node) -> u32,
@@ -285,9 +344,19 @@ fn push_arithmetic(
     let work = match graph.op(task.node) {
         _ if !task.products.is_empty() => {
             let first = code.terms.len() as u32;
-            code.terms.extend(task.products.iter().map(|product| Term {
-                factors: [register(product.first), product.second.map_or(Layout::ONE, &register)],
-                sign: u64::from(product.negative) << 63,
+            code.terms.extend(task.products.iter().map(|&Product { first, second, negative }| {
+                let sign = if negative { -1.0 } else { 1.0 };
+                match (second, known.get(&first), second.and_then(|second| known.get(&second))) {
+                    (None, ..) => Term::Scaled(register(first), sign),
+                    (Some(_), _, Some(factor)) => Term::Scaled(register(first), sign * factor),
+                    (Some(second), Some(factor), _) => {
+                        Term::Scaled(register(second), sign * factor)
+                    }
+                    (Some(second), ..) if negative => {
+                        Term::NegatedProduct(register(first), register(second))
+                    }
+                    (Some(second), ..) => Term::Product(register(first), register(second)),
+                }
             }));
             Work::Sum { first, end: code.terms.len() as u32 }
         }

@@ -5,15 +5,19 @@ use std::sync::Arc;
 
 use super::graph::{Graph, Node, NodeMap};
 use super::op::{Bank, Binary, Fold, Op, Source, Unary};
-use super::pattern::{Indices, Pattern, Stencil};
+use super::pattern::{Indices, Pattern};
+use super::stencil::Stencil;
 
 /// Straight-line code that computes some nodes of a graph into an array of outputs.
 ///
 /// The tapes of one model share a file of registers, which begins with the banks of a [`Layout`].
 #[derive(Debug, Default)]
 pub struct Tape {
+    pub(super) constants: Vec<(u32, f64)>,
     /// Computes, once for each solve, all that depends on parameters alone.
     pub(super) prelude: Code,
+    /// Computes what the present states do not affect, which two stages at one time share.
+    pub(super) timed: Code,
     pub(super) body: Code,
     pub(super) prepared: Range<usize>,
     pub(super) end: usize,
@@ -36,9 +40,13 @@ impl Tape {
         self.outputs
     }
 
+    pub fn has_integrals(&self) -> bool {
+        self.timed.calls.iter().chain(&self.body.calls).any(|call| matches!(call, Call::Integral(_)))
+    }
+
     /// Whether it has no arrays, and so can run for many solves at once.
     pub fn suits_lanes(&self) -> bool {
-        self.body.suits_lanes
+        self.timed.suits_lanes && self.body.suits_lanes
     }
 }
 
@@ -58,9 +66,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub const ONE: u32 = 0;
-    pub const TIME: usize = 1;
-    pub const NUDGE: usize = 2;
+    pub const TIME: usize = 0;
+    pub const NUDGE: usize = 1;
 
     /// Banks of these sizes, with nothing stored.
     pub fn new(varied: usize, held: usize, states: usize, given: usize) -> Self {
@@ -183,7 +190,6 @@ impl<T: Surroundings> AsSurroundings for T {
 
 #[derive(Debug, Default)]
 pub(super) struct Code {
-    pub constants: Vec<(u32, f64)>,
     pub instructions: Vec<Instruction>,
     pub terms: Vec<Term>,
     pub calls: Vec<Call>,
@@ -219,10 +225,11 @@ pub(super) enum Work {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Term {
-    pub factors: [u32; 2],
-    /// The sign bit, if the term is subtracted.
-    pub sign: u64,
+pub(super) enum Term {
+    /// A register times a number that is the same in every solve, which saves half the loads.
+    Scaled(u32, f64),
+    Product(u32, u32),
+    NegatedProduct(u32, u32),
 }
 
 /// Consecutive registers.
@@ -235,13 +242,31 @@ pub(super) struct Stretch {
 /// Work that is too rare or too large to inline in the evaluator's loop.
 #[derive(Debug)]
 pub(super) enum Call {
-    Past { read: Read, time: Stretch, anchor: Stretch },
-    Lookup { source: Source, slope: bool, time: usize, anchor: usize },
+    Past {
+        read: Read,
+        time: Stretch,
+        anchor: Stretch,
+    },
+    Lookup {
+        source: Source,
+        slope: bool,
+        time: usize,
+        anchor: usize,
+    },
     Integral(Box<Integral>),
     Data(Arc<[f64]>),
+    /// Consecutive registers as consecutive outputs.
+    Copy(Stretch),
     Concat(Vec<Stretch>),
-    Repeat { source: usize, len: usize },
-    Fold { source: Stretch, pattern: Pattern, fold: Fold },
+    Repeat {
+        source: usize,
+        len: usize,
+    },
+    Fold {
+        source: Stretch,
+        pattern: Pattern,
+        fold: Fold,
+    },
     Loop(Box<Loop>),
 }
 
@@ -262,7 +287,7 @@ pub(super) struct Loop {
 #[derive(Debug)]
 pub(super) struct Integral {
     pub limits: [usize; 2],
-    /// The registers that the integrand's own, from the third on, are copies of.
+    /// The registers that the integrand's own, after its variable, are copies of.
     pub captured: Vec<usize>,
     /// Gives the integrand, and then each time that it reads.
     pub integrand: Tape,
@@ -271,5 +296,5 @@ pub(super) struct Integral {
 }
 
 impl Integral {
-    pub const VARIABLE: usize = 1;
+    pub const VARIABLE: usize = 0;
 }

@@ -23,6 +23,7 @@ const VARIED: u8 = 1;
 const TIME: u8 = 2;
 const SOLUTION: u8 = 4;
 const STEPWISE: u8 = 8;
+const PRESENT: u8 = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Key {
@@ -101,6 +102,11 @@ impl Graph {
     /// Whether the node depends on continuous states, now or in the past.
     pub fn follows_solution(&self, node: Node) -> bool {
         self.entry(node).depends & SOLUTION != 0
+    }
+
+    /// Whether the node depends on the present values of continuous states.
+    pub fn follows_present(&self, node: Node) -> bool {
+        self.entry(node).depends & PRESENT != 0
     }
 
     /// Whether the node depends on no state of any kind.
@@ -198,10 +204,11 @@ impl Graph {
         match op {
             Op::Register(Bank::Varied, _) => depends = VARIED,
             Op::Register(Bank::Time, _) => depends = TIME,
-            Op::Register(Bank::State | Bank::Slope, _) | Op::Past { .. } => depends |= SOLUTION,
+            Op::Register(Bank::State | Bank::Slope, _) => depends = SOLUTION | PRESENT,
+ Op::Past { .. } => depends |= SOLUTION,
             Op::Register(Bank::Bound(variable), _) => unbound = 1 << variable,
             Op::Register(..) | Op::Lookup { .. } => depends |= STEPWISE,
-            Op::Binary(Binary::Before) => depends = depends & VARIED | STEPWISE,
+            Op::Binary(Binary::Before) => depends = depends & (VARIED | PRESENT) | STEPWISE,
             Op::Integral(variable) => unbound &= !(1 << variable),
             _ => {}
         }

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 /// Lanes in a batch of solves. With more, the stages of a small model outgrow the nearest cache.
-pub const WIDTH: usize = 16;
+pub const WIDTH: usize = 32;
 
 /// One value in each of `L` lanes.
 pub type Row<const L: usize> = [f64; L];
@@ -32,14 +32,60 @@ fn kernel_without_dispatch<T>(kernel: impl FnOnce() -> T) -> T {
     kernel()
 }
 
-/// The row with `value(lane)` in each lane. Unlike `array::from_fn`, this is always inlined.
+/// The row with a value worked out for each lane. A closure might not be inlined, and its code
+/// would then be compiled without the vector instructions.
+macro_rules! each {
+    (|$lane:ident| $value:expr) => {{
+        let mut row = [0.0; _];
+        for ($lane, slot) in row.iter_mut().enumerate() {
+            *slot = $value;
+        }
+        row
+    }};
+}
+pub(crate) use each;
+
+/// A bit for each of `L` lanes in which a condition holds.
+macro_rules! mask {
+    ($lanes:expr, |$lane:ident| $holds:expr) => {{
+        let mut bits = 0u64;
+        for $lane in 0..$lanes {
+            bits |= u64::from($holds) << $lane;
+        }
+        bits as u32
+    }};
+}
+pub(crate) use mask;
+
+/// The lanes whose bits are set.
 #[inline(always)]
-pub fn each<const L: usize>(mut value: impl FnMut(usize) -> f64) -> Row<L> {
-    let mut row = [0.0; L];
-    for (lane, slot) in row.iter_mut().enumerate() {
-        *slot = value(lane);
+pub fn places(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
+}
+
+/// Some of the lanes, in the form that vectors select by.
+pub struct Choice<const L: usize>([u64; L]);
+
+impl<const L: usize> Choice<L> {
+    #[inline(always)]
+    pub fn of(bits: u32) -> Self {
+        let mut chosen = [0; L];
+        for (lane, slot) in chosen.iter_mut().enumerate() {
+            *slot = (u64::from(bits) >> lane & 1).wrapping_neg();
+        }
+        Self(chosen)
     }
-    row
+
+    /// Gives the chosen lanes their new values.
+    #[inline(always)]
+    pub fn update(&self, old: &mut Row<L>, new: &Row<L>) {
+        *old =
+            each!(|i| f64::from_bits(new[i].to_bits() & self.0[i] | old[i].to_bits() & !self.0[i]));
+    }
 }
 
 /// Rows that start on a cache line, so that no vector load straddles two.

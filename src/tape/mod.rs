@@ -18,10 +18,12 @@ mod run;
 mod schedule;
 mod simplify;
 mod sparsity;
+mod stencil;
 
 pub use code::{Layout, Owner, Read, Surroundings, Tape};
 pub use element::Elements;
 pub use graph::{Graph, Node, NodeMap, deep};
-pub use lanes::{Row, Rows, WIDTH, each, vectorized};
+pub use lanes::{Choice, Row, Rows, WIDTH, places, vectorized};
+pub(crate) use lanes::{each, mask};
 pub use op::{Bank, Binary, Fold, Op, Source, Unary};
 pub use pattern::{Indices, Pattern, Pieces, contiguous};

@@ -2,7 +2,7 @@
 //!
 //! The points of the rule are the lanes of the integrand's tape.
 
-use super::code::{Integral, Layout, Owner, Surroundings};
+use super::code::{Integral, Owner, Surroundings};
 use super::lanes::Row;
 
 /// The 15-point Kronrod rule on [-1, 1], from one end to the middle: each point, its weight, and
@@ -54,7 +54,6 @@ impl Integral {
             return if from == to { 0.0 } else { f64::NAN };
         }
         let mut registers = vec![[0.0; POINTS]; self.integrand.end];
-        registers[Layout::ONE as usize] = [1.0; POINTS];
         for (own, &register) in registers[Self::VARIABLE + 1..].iter_mut().zip(&self.captured) {
             *own = [outer(register); POINTS];
         }

@@ -8,16 +8,13 @@ use super::code::{
 };
 use super::graph::{Graph, Node};
 use super::lanes::{Row, Rows, each, vectorized};
+use super::stencil::TURN;
 use super::op::{Binary, Source, Unary, select};
-
-/// Elements in one turn of a loop over a family.
-const TURN: usize = 32;
 
 impl Tape {
     /// Computes what depends on parameters alone. The varied ones must be in their registers.
     pub fn prepare(&self, registers: &mut [Row<1>]) {
-        registers[Layout::ONE as usize] = [1.0];
-        for &(register, value) in &self.prelude.constants {
+        for &(register, value) in &self.constants {
             registers[register as usize] = [value];
         }
         self.prelude.run(registers, &mut [], &mut Nowhere, Owner::Each);
@@ -31,18 +28,23 @@ impl Tape {
         out: &mut [Row<L>],
         surroundings: &mut dyn Surroundings,
     ) {
+        self.timed.run(registers, &mut [], surroundings, Owner::Each);
         self.body.run(registers, out, surroundings, Owner::Each);
     }
 
-    /// As [`Self::run`], for a caller that is [`vectorized`] already.
+    /// As [`Self::run`], for a caller that is [`vectorized`] already. `is_same_time` says that
+    /// only the states have changed since the last run.
     #[inline(always)]
     pub fn run_inline<const L: usize>(
         &self,
         registers: &mut [Row<L>],
         out: &mut [Row<L>],
         surroundings: &mut impl Surroundings,
+        is_same_time: bool,
     ) {
-        self.body.run_inline(registers, out, surroundings, Owner::Each);
+        for code in &[&self.timed, &self.body][usize::from(is_same_time)..] {
+            code.run_inline(registers, out, surroundings, Owner::Each);
+        }
     }
 
     /// The outputs of a tape that depends on parameters alone.
@@ -60,7 +62,8 @@ impl Graph {
     /// The values of nodes that depend on parameters alone, end to end.
     pub fn evaluate(&self, nodes: &[Node], varied: &[f64]) -> Vec<f64> {
         let layout = Layout::new(varied.len(), 0, 0, 0);
-        Tape::new(self, &layout, nodes, layout.end()).evaluate(&layout, varied)
+        Tape::knowing(self, &layout, nodes, layout.end(), Default::default())
+            .evaluate(&layout, varied)
     }
 }
 
@@ -185,17 +188,17 @@ fn compute<const L: usize>(
         Work::Copy(x) => store!(registers[x as usize]),
         Work::Unary(op, x) => {
             let x = &registers[x as usize];
-            by_name!(op: Unary [Negate Abs Floor Sqrt] => store!(each(|i| op.apply(x[i]))))
+            by_name!(op: Unary [Negate Abs Floor Sqrt] => store!(each!(|i| op.apply(x[i]))))
         }
         Work::Binary(op, a, b) => {
             let (a, b) = (&registers[a as usize], &registers[b as usize]);
             by_name!(op: Binary [Multiply Divide Anchor Min Max Less Before AtMost Equal] => {
-                store!(each(|i| op.apply(a[i], b[i])))
+                store!(each!(|i| op.apply(a[i], b[i])))
             })
         }
         Work::Select(condition, a, b) => {
             let [condition, a, b] = [condition, a, b].map(|x| &registers[x as usize]);
-            store!(each(|i| select(condition[i], a[i], b[i])))
+            store!(each!(|i| select(condition[i], a[i], b[i])))
         }
         Work::Sum { .. } | Work::Call(_) => unreachable!("handled before"),
     }
@@ -205,8 +208,20 @@ fn compute<const L: usize>(
 fn sum<const L: usize>(terms: &[Term], registers: &[Row<L>]) -> Row<L> {
     let mut total = [0.0; L];
     for term in terms {
-        let (a, b) = (&registers[term.factors[0] as usize], &registers[term.factors[1] as usize]);
-        total = each(|i| f64::from_bits(a[i].to_bits() ^ term.sign).mul_add(b[i], total[i]));
+        match *term {
+            Term::Scaled(a, factor) => {
+                let a = &registers[a as usize];
+                total = each!(|i| a[i].mul_add(factor, total[i]));
+            }
+            Term::Product(a, b) => {
+                let (a, b) = (&registers[a as usize], &registers[b as usize]);
+                total = each!(|i| a[i].mul_add(b[i], total[i]));
+            }
+            Term::NegatedProduct(a, b) => {
+                let (a, b) = (&registers[a as usize], &registers[b as usize]);
+                total = each!(|i| (-a[i]).mul_add(b[i], total[i]));
+            }
+        }
     }
     total
 }
@@ -232,11 +247,17 @@ impl Call {
             Owner::Lane(lane) => lane,
         };
         let value = match self {
-            &Self::Lookup { source, slope, time, anchor } => each(|i| {
+            Self::Copy(run) => {
+                let Place::Output(offset) = instruction.target else {
+                    unreachable!("only outputs are copied")
+                };
+                return out[offset as usize..][..run.len].copy_from_slice(&registers[run.range()]);
+            }
+            &Self::Lookup { source, slope, time, anchor } => each!(|i| {
                 surroundings.lookup(lane(i), source, registers[time][i], registers[anchor][i])
                     [usize::from(slope)]
             }),
-            Self::Integral(integral) => each(|i| {
+            Self::Integral(integral) => each!(|i| {
                 integral.evaluate(|register| registers[register][i], lane(i), surroundings)
             }),
             _ => {
@@ -307,7 +328,7 @@ impl Loop {
                         copy_turn(&mut local[own], &registers[register + first..], len);
                     }
                     for (own, source, stencil) in &self.gathers {
-                        stencil.gather(&registers[source.range()], first, &mut local[*own][..len]);
+                        stencil.gather(&registers[source.range()], first, len, &mut local[*own]);
                     }
                     for instruction in &self.body.instructions {
                         compute(instruction, &self.body.terms, local, &mut []);
