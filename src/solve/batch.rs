@@ -18,7 +18,7 @@ use crate::compile::Program;
 use crate::tape::{Bank, Choice, Layout, Row, Rows, Tape, each, mask, places, vectorized};
 
 /// For this many lanes, one dense output for all is cheaper than one for each.
-const SHARED_INTERPOLATION: u32 = 4;
+const SHARED_INTERPOLATION: u32 = 6;
 
 pub struct Batch<'a, const L: usize> {
     program: &'a Program,
@@ -197,7 +197,12 @@ impl<'a, const L: usize> Batch<'a, L> {
                 &lengths,
                 &mut registers[program.layout.bank(Bank::State)],
             );
-            program.rates.run_inline(registers, self.stages.slope_mut(stage), &mut self.lanes, node == nodes[stage - 1]);
+            program.rates.run_inline(
+                registers,
+                self.stages.slope_mut(stage),
+                &mut self.lanes,
+                node == nodes[stage - 1],
+            );
         }
         clocks.evaluations = each!(|i| clocks.evaluations[i] + last as f64);
         let [errors, magnitudes] =

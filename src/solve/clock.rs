@@ -100,7 +100,7 @@ pub fn larger(a: f64, b: f64) -> f64 {
 }
 
 #[inline(always)]
-fn smaller(a: f64, b: f64) -> f64 {
+pub fn smaller(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
 

@@ -79,6 +79,22 @@ fn weighted<const N: usize>(weights: &[(usize, f64)], slopes: &[f64], at: usize)
     sum
 }
 
+/// The dense output for one turn of arrays that have `size` numbers.
+#[inline(always)]
+fn interpolate_turn<const N: usize>(rows: &[Weights], slopes: &[f64], coefficients: &mut [f64], size: usize, at: usize, lengths: Row<N>) {
+    let first = *turn::<N>(slopes, at);
+    put::<N>(coefficients, at, each!(|i| lengths[i] * first[i]));
+    for (power, weights) in (1..).zip(rows) {
+        // The weights are large and cancel, so differences keep a straight line straight.
+        let mut sum = [0.0; N];
+        unrolled!(weights => for &(stage, weight) in weights {
+            let slope = turn::<N>(slopes, stage + at);
+            sum = each!(|i| weight.mul_add(slope[i] - first[i], sum[i]));
+        }, 6);
+        put::<N>(coefficients, power * size + at, each!(|i| lengths[i] * sum[i]));
+    }
+}
+
 impl<const L: usize> Stages<L> {
     pub fn new(tableau: &'static Tableau, states: usize) -> Self {
         let sparse = |rows: &[&[f64]]| -> Vec<Weights> {
@@ -150,7 +166,7 @@ impl<const L: usize> Stages<L> {
             // As whole numbers, the bits of sizes are in order, and those of NaN are the largest.
             let (mut worst, mut largest) = ([0; WIDTH], [0.0; WIDTH]);
             in_turns!(0..controlled * L, |at, N| {
-                let error = weighted::<N>(weights, slopes, at);
+                let error = unrolled!(weights => weighted::<N>(weights, slopes, at), 7);
                 let (old, new) = (turn::<N>(before, at), turn::<N>(after, at));
                 let scale: Row<N> =
                     each!(|i| rtol[i % L].mul_add(larger(old[i].abs(), new[i].abs()), atol[i % L]));
@@ -185,32 +201,18 @@ impl<const L: usize> Stages<L> {
     /// Computes the dense output of some states.
     #[inline(always)]
     pub fn interpolate(&mut self, states: Range<usize>, lengths: &Row<L>) {
-        in_turns!(states.start * L..states.end * L, |at, N| self
-            .interpolate_turn::<N>(at, each!(|i| lengths[i % L])));
+        let (slopes, coefficients, size) = (self.slopes.as_flattened(), self.coefficients.as_flattened_mut(), self.states * L);
+        in_turns!(states.start * L..states.end * L, |at, N| {
+            interpolate_turn::<N>(&self.dense_weights, slopes, coefficients, size, at, each!(|i| lengths[i % L]));
+        });
     }
 
     /// Computes the dense output of all states in one lane.
     #[inline(always)]
     pub fn interpolate_lane(&mut self, lane: usize, length: f64) {
-        for state in 0..self.states {
-            self.interpolate_turn(state * L + lane, [length]);
-        }
-    }
-
-    #[inline(always)]
-    fn interpolate_turn<const N: usize>(&mut self, at: usize, lengths: Row<N>) {
-        let (slopes, coefficients) =
-            (self.slopes.as_flattened(), self.coefficients.as_flattened_mut());
-        let first = turn::<N>(slopes, at);
-        put::<N>(coefficients, at, each!(|i| lengths[i] * first[i]));
-        for (power, weights) in (1..).zip(&self.dense_weights) {
-            // The weights are large and cancel, so differences keep a straight line straight.
-            let mut sum = [0.0; N];
-            for &(stage, weight) in weights {
-                let slope = turn::<N>(slopes, stage + at);
-                sum = each!(|i| weight.mul_add(slope[i] - first[i], sum[i]));
-            }
-            put::<N>(coefficients, power * self.states * L + at, each!(|i| lengths[i] * sum[i]));
+        let (slopes, coefficients, size) = (self.slopes.as_flattened(), self.coefficients.as_flattened_mut(), self.states * L);
+        for at in (lane..size).step_by(L) {
+            interpolate_turn(&self.dense_weights, slopes, coefficients, size, at, [length]);
         }
     }
 

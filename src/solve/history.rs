@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::clock::{larger, smaller};
 use super::dense::Dense;
 use crate::tape::{Read, contiguous, each, vectorized};
 
@@ -40,7 +41,7 @@ pub struct History<'a> {
 /// Where a time is in a step.
 #[inline(always)]
 pub fn fraction(time: f64, start: f64, inverse_length: f64) -> f64 {
-    ((time - start) * inverse_length).clamp(-EXTRAPOLATION, 1.0 + EXTRAPOLATION)
+    smaller(1.0 + EXTRAPOLATION, larger(-EXTRAPOLATION, (time - start) * inverse_length))
 }
 
 impl<'a> History<'a> {

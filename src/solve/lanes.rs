@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::clock::larger;
 use super::history::{COEFFICIENTS, FROM, INVERSE_LENGTH, UNTIL, fraction};
 use super::lane::Lane;
 use crate::compile::Program;
@@ -98,7 +99,7 @@ impl<'a, const L: usize> Lanes<'a, L> {
         let first = COEFFICIENTS + read.channels[0] as usize;
         let missing =
             mask!(L, |i| !((cache[FROM][i] <= anchors[i]) & (anchors[i] < cache[UNTIL][i])));
-        *furthest = each!(|i| if anchors[i] > furthest[i] { anchors[i] } else { furthest[i] });
+        *furthest = each!(|i| larger(anchors[i], furthest[i]));
         for place in places(missing).map(|place| place % L) {
             let Some(lane) = &lanes[place] else { continue };
             let record = lane.machine.past.history.record(&mut cursors[place], anchors[place]);

@@ -6,8 +6,8 @@ use super::code::{
 use super::graph::{Graph, Node, NodeMap};
 use super::op::{Bank, Binary, Op, Unary};
 use super::pattern::contiguous;
-use super::stencil::Stencil;
 use super::schedule::{Product, Task, captured, schedule};
+use super::stencil::Stencil;
 
 impl Tape {
     /// A tape that writes `outputs` end to end, and uses the registers from `first_free` on.
@@ -33,10 +33,19 @@ impl Tape {
     ) -> Self {
         let is_bank = |node| matches!(graph.op(node), Op::Register(..));
         // A product stays with the sum that it is fused into.
-        let is_timed = |node| !graph.follows_present(node) && !matches!(graph.op(node), Op::Binary(Binary::Multiply) | Op::Unary(Unary::Negate));
-        let tasks = schedule(graph, outputs, |node| is_bank(node) || graph.is_static(node) || is_timed(node));
+        let is_timed = |node| {
+            !graph.follows_present(node)
+                && !matches!(
+                    graph.op(node),
+                    Op::Binary(Binary::Multiply) | Op::Unary(Unary::Negate)
+                )
+        };
+        let tasks = schedule(graph, outputs, |node| {
+            is_bank(node) || graph.is_static(node) || is_timed(node)
+        });
         let inputs = || tasks.iter().flat_map(|task| &task.inputs).chain(outputs);
-        let shared: Vec<_> = inputs().copied().filter(|&node| is_timed(node) && !graph.is_static(node)).collect();
+        let shared: Vec<_> =
+            inputs().copied().filter(|&node| is_timed(node) && !graph.is_static(node)).collect();
         let timed = schedule(graph, &shared, |node| is_bank(node) || graph.is_static(node));
         let inputs = inputs().chain(timed.iter().flat_map(|task| &task.inputs));
         let fixed: Vec<_> = inputs.copied().filter(|&node| graph.is_static(node)).collect();

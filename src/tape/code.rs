@@ -41,7 +41,11 @@ impl Tape {
     }
 
     pub fn has_integrals(&self) -> bool {
-        self.timed.calls.iter().chain(&self.body.calls).any(|call| matches!(call, Call::Integral(_)))
+        self.timed
+            .calls
+            .iter()
+            .chain(&self.body.calls)
+            .any(|call| matches!(call, Call::Integral(_)))
     }
 
     /// Whether it has no arrays, and so can run for many solves at once.

@@ -205,7 +205,7 @@ impl Graph {
             Op::Register(Bank::Varied, _) => depends = VARIED,
             Op::Register(Bank::Time, _) => depends = TIME,
             Op::Register(Bank::State | Bank::Slope, _) => depends = SOLUTION | PRESENT,
- Op::Past { .. } => depends |= SOLUTION,
+            Op::Past { .. } => depends |= SOLUTION,
             Op::Register(Bank::Bound(variable), _) => unbound = 1 << variable,
             Op::Register(..) | Op::Lookup { .. } => depends |= STEPWISE,
             Op::Binary(Binary::Before) => depends = depends & (VARIED | PRESENT) | STEPWISE,

@@ -8,8 +8,8 @@ use super::code::{
 };
 use super::graph::{Graph, Node};
 use super::lanes::{Row, Rows, each, vectorized};
-use super::stencil::TURN;
 use super::op::{Binary, Source, Unary, select};
+use super::stencil::TURN;
 
 impl Tape {
     /// Computes what depends on parameters alone. The varied ones must be in their registers.

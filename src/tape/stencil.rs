@@ -25,10 +25,13 @@ pub(super) enum Stencil {
 
 impl Stencil {
     pub fn new(pattern: &Pattern, fold: Fold) -> Self {
-        let (mut runs, mut positions, mut first_runs) = (Vec::<(Range<u32>, Range<u32>)>::new(), Vec::new(), Vec::new());
+        let (mut runs, mut positions, mut first_runs) =
+            (Vec::<(Range<u32>, Range<u32>)>::new(), Vec::new(), Vec::new());
         for row in 0..pattern.rows() {
             let own = pattern.row(row);
-            let follows = |before: &[u32]| before.len() == own.len() && before.iter().zip(own).all(|(a, b)| a + 1 == *b);
+            let follows = |before: &[u32]| {
+                before.len() == own.len() && before.iter().zip(own).all(|(a, b)| a + 1 == *b)
+            };
             let is_hopeless = fold != Fold::Sum || 4 * runs.len() > pattern.rows();
             match runs.last_mut() {
                 Some((rows, _)) if follows(pattern.row(row - 1)) => rows.end += 1,
@@ -50,7 +53,9 @@ impl Stencil {
     #[inline(always)]
     pub fn gather(&self, source: &[f64], first: usize, len: usize, out: &mut Row<TURN>) {
         let (runs, positions) = match self {
-            Self::Runs { runs, positions, first_runs } => (&runs[first_runs[first / TURN] as usize..], positions),
+            Self::Runs { runs, positions, first_runs } => {
+                (&runs[first_runs[first / TURN] as usize..], positions)
+            }
             Self::Scattered(pattern, fold) => {
                 for (offset, slot) in out[..len].iter_mut().enumerate() {
                     *slot = pattern.fold_row(first + offset, *fold, source);
@@ -60,7 +65,8 @@ impl Stencil {
         };
         let mut done = 0;
         for (rows, own) in runs {
-            let (shift, count) = (first + done - rows.start as usize, (rows.end as usize - first).min(len) - done);
+            let (shift, count) =
+                (first + done - rows.start as usize, (rows.end as usize - first).min(len) - done);
             let starts = &positions[own.start as usize..own.end as usize];
             if count == TURN {
                 let mut sum = [0.0; TURN];
