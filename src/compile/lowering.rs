@@ -117,10 +117,7 @@ impl<'a> Lowering<'a> {
 
     /// The values of a static node at the present point, without relying on them.
     pub fn peek(&self, node: Node) -> Arc<[f64]> {
-        match self.graph.as_constant(node) {
-            Some(value) => [value].into(),
-            None => self.graph.evaluate(&[node], self.varied).into(),
-        }
+        self.graph.evaluate(&[node], self.varied).into()
     }
 
     /// The values of a static node. The program will serve only points where they are the same.

@@ -137,10 +137,15 @@ impl<'a, const L: usize> Batch<'a, L> {
 
     /// Tries the planned step in each lane.
     pub fn step(&mut self) -> Leaving {
-        let (trial, routine) = vectorized(
+        vectorized(
             #[inline(always)]
-            || self.try_steps(),
-        );
+            || self.step_inline(),
+        )
+    }
+
+    #[inline(always)]
+    fn step_inline(&mut self) -> Leaving {
+        let (trial, routine) = self.try_steps();
         let mut next = [Next::Proceed; L];
         let gliding = if self.stored.is_empty() {
             routine
@@ -159,13 +164,8 @@ impl<'a, const L: usize> Batch<'a, L> {
                 self.restart(place);
             }
         }
-        vectorized(
-            #[inline(always)]
-            || {
-                self.stages.advance(moving);
-                self.glide(gliding, &trial);
-            },
-        );
+        self.stages.advance(moving);
+        self.glide(gliding, &trial);
         leaving
     }
 
@@ -218,10 +218,10 @@ impl<'a, const L: usize> Batch<'a, L> {
         for place in places(if is_shared { 0 } else { readers }) {
             self.stages.interpolate_lane(place, lengths[place % L]);
         }
-        let powers = [
-            each!(|i| Powers::of(errors[i], error_order).now),
-            each!(|i| Powers::of(errors[i], error_order).later),
-        ];
+        let mut powers = [[0.0; L]; 2];
+        for i in 0..L {
+            Powers { now: powers[0][i], later: powers[1][i] } = Powers::of(errors[i], error_order);
+        }
         let routine =
             self.occupied & mask!(L, |i| clocks.get(i).is_routine(errors[i], magnitudes[i]));
         (
@@ -254,8 +254,9 @@ impl<'a, const L: usize> Batch<'a, L> {
     }
 
     /// Leaves steps that are not routine to their lanes.
+    #[inline(always)]
     fn consult(&mut self, lanes: u32, trial: &Trial<L>, next: &mut [Next; L]) {
-        let mut accepted = 0;
+        let mut accepted = 0u32;
         for place in places(lanes).map(|place| place % L) {
             let lane = self.lanes.at(place);
             lane.clock = self.clocks.get(place);
@@ -270,10 +271,7 @@ impl<'a, const L: usize> Batch<'a, L> {
         }
         // An accepted step is in the history before it is sampled, as it may be read there.
         if accepted != 0 && self.probes.iter().any(Option::is_some) {
-            vectorized(
-                #[inline(always)]
-                || self.sample(trial),
-            );
+            self.sample(trial);
         }
         for place in places(lanes).map(|place| place % L) {
             let lane = self.lanes.at(place);

@@ -18,23 +18,13 @@ impl<'a> Strided<'a> {
         self.values[index * self.stride]
     }
 
-    #[inline]
-    fn from(&self, first: usize) -> impl Iterator<Item = f64> {
-        self.values
-            .get(first * self.stride..)
-            .unwrap_or_default()
-            .iter()
-            .step_by(self.stride)
-            .copied()
-    }
-
     /// Copies the values from `first` on.
     #[inline]
     pub fn copy_to(&self, first: usize, out: &mut [f64]) {
         if self.stride == 1 && out.len() > 8 {
             out.copy_from_slice(&self.values[first..][..out.len()]);
         } else {
-            out.iter_mut().zip(self.from(first)).for_each(|(slot, value)| *slot = value);
+            out.iter_mut().zip(first..).for_each(|(slot, index)| *slot = self.get(index));
         }
     }
 }
@@ -58,11 +48,16 @@ impl Dense<'_> {
         (time - self.start) / (self.end - self.start)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, state: usize, theta: f64) -> f64 {
-        let term = |power: usize| self.coefficients.get((power - 1) * self.states + state);
-        (1..=self.degree).rev().fold(0.0, |sum, power| (sum + term(power)) * theta)
-            + self.before.get(state)
+        let Strided { values, stride } = self.coefficients;
+        let (mut sum, gap) = (0.0, self.states * stride);
+        let mut at = self.degree * gap + state * stride;
+        while at >= gap {
+            at -= gap;
+            sum = (sum + values[at]) * theta;
+        }
+        sum + self.before.get(state)
     }
 
     /// Writes all states at `time`.
@@ -71,12 +66,6 @@ impl Dense<'_> {
             return self.after.copy_to(0, out);
         }
         let theta = self.fraction(time).max(0.0);
-        out.fill(0.0);
-        for power in (0..self.degree).rev() {
-            out.iter_mut()
-                .zip(self.coefficients.from(power * self.states))
-                .for_each(|(sum, term)| *sum = (*sum + term) * theta);
-        }
-        out.iter_mut().zip(self.before.from(0)).for_each(|(sum, start)| *sum += start);
+        out.iter_mut().enumerate().for_each(|(state, slot)| *slot = self.value(state, theta));
     }
 }

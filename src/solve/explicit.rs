@@ -81,7 +81,14 @@ fn weighted<const N: usize>(weights: &[(usize, f64)], slopes: &[f64], at: usize)
 
 /// The dense output for one turn of arrays that have `size` numbers.
 #[inline(always)]
-fn interpolate_turn<const N: usize>(rows: &[Weights], slopes: &[f64], coefficients: &mut [f64], size: usize, at: usize, lengths: Row<N>) {
+fn interpolate_turn<const N: usize>(
+    rows: &[Weights],
+    slopes: &[f64],
+    coefficients: &mut [f64],
+    size: usize,
+    at: usize,
+    lengths: Row<N>,
+) {
     let first = *turn::<N>(slopes, at);
     put::<N>(coefficients, at, each!(|i| lengths[i] * first[i]));
     for (power, weights) in (1..).zip(rows) {
@@ -201,16 +208,25 @@ impl<const L: usize> Stages<L> {
     /// Computes the dense output of some states.
     #[inline(always)]
     pub fn interpolate(&mut self, states: Range<usize>, lengths: &Row<L>) {
-        let (slopes, coefficients, size) = (self.slopes.as_flattened(), self.coefficients.as_flattened_mut(), self.states * L);
+        let (slopes, coefficients, size) =
+            (self.slopes.as_flattened(), self.coefficients.as_flattened_mut(), self.states * L);
         in_turns!(states.start * L..states.end * L, |at, N| {
-            interpolate_turn::<N>(&self.dense_weights, slopes, coefficients, size, at, each!(|i| lengths[i % L]));
+            interpolate_turn::<N>(
+                &self.dense_weights,
+                slopes,
+                coefficients,
+                size,
+                at,
+                each!(|i| lengths[i % L]),
+            );
         });
     }
 
     /// Computes the dense output of all states in one lane.
     #[inline(always)]
     pub fn interpolate_lane(&mut self, lane: usize, length: f64) {
-        let (slopes, coefficients, size) = (self.slopes.as_flattened(), self.coefficients.as_flattened_mut(), self.states * L);
+        let (slopes, coefficients, size) =
+            (self.slopes.as_flattened(), self.coefficients.as_flattened_mut(), self.states * L);
         for at in (lane..size).step_by(L) {
             interpolate_turn(&self.dense_weights, slopes, coefficients, size, at, [length]);
         }

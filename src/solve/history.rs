@@ -19,6 +19,9 @@ pub const UNTIL: usize = 1;
 pub const INVERSE_LENGTH: usize = 2;
 pub const COEFFICIENTS: usize = 3;
 
+/// Numbers in the ring at first: enough for most solves of a small model.
+const FIRST_RING: usize = 120;
+
 pub struct History<'a> {
     ring: Vec<f64>,
     /// The length of a record.
@@ -60,7 +63,7 @@ impl<'a> History<'a> {
             cursors: vec![0; cursors],
         };
         if !stored.is_empty() {
-            history.insert_blanks(0, (128 / stride).max(1));
+            history.insert_blanks(0, (FIRST_RING / stride).max(1));
             history.ring[..COEFFICIENTS].copy_from_slice(&[f64::MIN, f64::INFINITY, 0.0]);
             history.ring[COEFFICIENTS..][..past.len()].copy_from_slice(past);
         }
@@ -97,10 +100,8 @@ impl<'a> History<'a> {
     fn new_guess(&mut self, start: f64, inverse_length: f64) -> &mut [f64] {
         if !std::mem::replace(&mut self.has_guess, true) {
             self.ring[self.newest + UNTIL] = start;
-            if self.ring[self.after(self.newest) + UNTIL] >= self.horizon {
-                self.grow();
-            }
-            self.newest = self.after(self.newest);
+            let next = self.after(self.newest);
+            self.newest = if self.ring[next + UNTIL] < self.horizon { next } else { self.grow() };
         }
         let (heading, coefficients) =
             self.ring[self.newest..][..self.stride].split_at_mut(COEFFICIENTS);
@@ -108,10 +109,14 @@ impl<'a> History<'a> {
         coefficients
     }
 
+    /// Gives the first of the new records.
     #[cold]
-    fn grow(&mut self) {
+    fn grow(&mut self) -> usize {
         let records = self.ring.len() / self.stride;
-        self.insert_blanks(self.newest + self.stride, (records / 8).max(128 / self.stride).max(1));
+        self.insert_blanks(
+            self.newest + self.stride,
+            (records / 8).max(FIRST_RING / self.stride).max(1));
+ self.newest + self.stride
     }
 
     /// Guesses that the states stay as they are, since the last step says nothing after a jump.
@@ -146,9 +151,10 @@ impl<'a> History<'a> {
         }
         for (channel, &state) in stored.iter().enumerate() {
             own[channel] = step.before.get(state as usize);
-            for power in 0..step.degree {
-                own[(power + 1) * width + channel] =
-                    step.coefficients.get(power * step.states + state as usize);
+            let (mut to, mut from) = (channel + width, state as usize);
+            while to < own.len() {
+                own[to] = step.coefficients.get(from);
+                (to, from) = (to + width, from + step.states);
             }
         }
     }

@@ -61,7 +61,7 @@ pub struct Lane<'a> {
     overlap: Overlap,
     growth: Growth,
     switches: Switches,
-    crossings: Option<Crossings<'a>>,
+    crossings: Option<Box<Crossings<'a>>>,
     agenda: Agenda,
     statistics: Statistics<'a>,
     follows_signals: bool,
@@ -127,7 +127,8 @@ impl<'a> Lane<'a> {
             options,
             overlap: Overlap::default(),
             growth: Growth::new(start, magnitude),
-            crossings: (program.guards.outputs() > 0).then(|| Crossings::new(&machine, first_step)),
+            crossings: (program.guards.outputs() > 0)
+                .then(|| Crossings::new(&machine, first_step).into()),
             agenda: Agenda::new(&mut machine, &switches),
             statistics: Statistics::new(&machine, first_step),
             follows_signals: program.follows_signals(),

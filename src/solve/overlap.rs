@@ -2,7 +2,7 @@
 //!
 //! Such a step is tried on a guess, and again on its own dense output, until the two agree.
 
-use super::clock::larger;
+use super::clock::{larger, smaller};
 use super::dense::Dense;
 use super::machine::Machine;
 
@@ -29,7 +29,7 @@ pub struct Overlap {
 
 impl Default for Overlap {
     fn default() -> Self {
-        Self { passes: 0, last_gap: 0.0, contraction: 0.5, cost: 2.0 }
+        Self { passes: 0, last_gap: 0.0, contraction: 0.5, cost: 1.5 }
     }
 }
 
@@ -45,12 +45,12 @@ impl Overlap {
     ) -> Agreement {
         let gap = disagreement(machine, step, furthest, magnitude, self.passes > 0);
         self.contraction = match self.passes {
-            0 => (1.3 * self.contraction).clamp(0.01, 0.5),
+            0 => smaller(larger(1.3 * self.contraction, 0.01), 0.5),
             _ => gap / self.last_gap,
         };
         (self.passes, self.last_gap) = (self.passes + 1, gap);
         // The passes still to come would add up to this share of the gap.
-        let is_near = gap * self.contraction <= AGREEMENT * (1.0 - self.contraction.min(0.5));
+        let is_near = gap * self.contraction <= AGREEMENT * (1.0 - smaller(self.contraction, 0.5));
         let verdict = if gap <= AGREEMENT || is_near {
             Agreement::Reached
         } else if gap.is_finite()
@@ -63,7 +63,7 @@ impl Overlap {
             self.contraction = 0.5;
             Agreement::Hopeless
         };
-        self.cost += 0.25 * (0.4 + f64::from(std::mem::take(&mut self.passes)) - self.cost);
+        self.cost += 0.25 * (0.25 + f64::from(std::mem::take(&mut self.passes)) - self.cost);
         verdict
     }
 }
@@ -77,13 +77,14 @@ fn disagreement(
     magnitude: f64,
     is_repeat: bool,
 ) -> f64 {
-    let (program, furthest) = (machine.program, furthest.min(step.end));
+    let (program, furthest) = (machine.program, smaller(furthest, step.end));
     let mut worst = 0.0;
     // A first guess continues the last step, and so is worst where it is furthest from that.
     for &time in &[furthest, 0.5 * (step.start + furthest)][..=usize::from(is_repeat)] {
+ let theta = step.fraction(time);
         for &channel in &program.fed_back {
             let state = program.layout.stored[channel as usize] as usize;
-            let new = step.value(state, step.fraction(time));
+            let new = step.value(state, theta);
             let read = machine.past.history.latest(channel as usize, time);
             // A sum may be small only because its terms cancel, and then keeps their rounding.
             let rounding = if state < program.controlled() { 0.0 } else { 1e-13 * magnitude };

@@ -2,6 +2,7 @@
 //!
 //! A node is a number or an array of them. A number stands for any length where an array is needed.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -265,5 +266,10 @@ impl Graph {
 /// Runs one level of a recursion over expressions, on more stack if little is left. A family that
 /// is defined member by member can be thousands of levels deep.
 pub fn deep<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 4 << 20, work)
+    thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+    // Asking how much stack is left costs more than compiling a small model.
+    let depth = DEPTH.replace(DEPTH.get() + 1);
+    let result = if depth < 16 { work() } else { stacker::maybe_grow(256 << 10, 4 << 20, work) };
+    DEPTH.set(depth);
+    result
 }

@@ -8,7 +8,7 @@ use super::code::{
 };
 use super::graph::{Graph, Node};
 use super::lanes::{Row, Rows, each, vectorized};
-use super::op::{Binary, Source, Unary, select};
+use super::op::{Binary, Op, Source, Unary, select};
 use super::stencil::TURN;
 
 impl Tape {
@@ -61,9 +61,33 @@ impl Tape {
 impl Graph {
     /// The values of nodes that depend on parameters alone, end to end.
     pub fn evaluate(&self, nodes: &[Node], varied: &[f64]) -> Vec<f64> {
-        let layout = Layout::new(varied.len(), 0, 0, 0);
-        Tape::knowing(self, &layout, nodes, layout.end(), Default::default())
-            .evaluate(&layout, varied)
+        let mut budget = 64 * nodes.len();
+        nodes
+            .iter()
+            .map(|&node| self.number(node, varied, &mut budget))
+            .collect::<Option<_>>()
+            .unwrap_or_else(|| {
+                let layout = Layout::new(varied.len(), 0, 0, 0);
+                Tape::knowing(self, &layout, nodes, layout.end(), Default::default())
+                    .evaluate(&layout, varied)
+            })
+    }
+
+    /// The value of a short formula of single numbers, for which a tape is not worth making.
+    fn number(&self, node: Node, varied: &[f64], budget: &mut usize) -> Option<f64> {
+        *budget = budget.checked_sub(1).filter(|_| self.len(node) == 1)?;
+        let mut operand = |position: usize| {
+            super::deep(|| self.number(self.operands(node)[position], varied, budget))
+        };
+        Some(match self.op(node) {
+            Op::Constant(bits) => f64::from_bits(bits),
+            Op::Register(_, first) => varied[first as usize],
+            Op::Parameter(_) => operand(0)?,
+            Op::Unary(op) => op.apply(operand(0)?),
+            Op::Binary(op) => op.apply(operand(0)?, operand(1)?),
+            Op::Select => select(operand(0)?, operand(1)?, operand(2)?),
+            _ => return None,
+        })
     }
 }
 
