@@ -6,7 +6,7 @@ use super::lowering::{Lowered, Lowering};
 use super::program::{Process, Size};
 use super::scope::Scope;
 use crate::language::syntax::{Expr, Reference};
-use crate::language::{Span, Symbol};
+use crate::language::{Span, Symbol, built_in_file};
 use crate::table::Series;
 use crate::tape::{Bank, Binary, Node, Op, Source};
 
@@ -89,7 +89,11 @@ impl<'a> Lowering<'a> {
             [file, column] => (file, Some(self.text(column, scope)?.0)),
             _ => return Err(misuse()),
         };
-        let series = self.read_file(file, scope, |path| Series::read(path, column))?;
+        let (name, place) = self.text(file, scope)?;
+        let series = match built_in_file(name).filter(|_| place.is_built_in()) {
+            Some(text) => Series::parse(name.as_ref(), text, column)?,
+            None => self.read_file(file, scope, |path| Series::read(path, column))?,
+        };
         self.sources.tables.push((series, steps, definition.span.clone()));
         Ok(Source::Table(self.sources.tables.len() as u32 - 1))
     }

@@ -9,7 +9,7 @@ use super::members::{Members, in_order};
 use super::program::{Bounds, StateNames};
 use super::scope::{ARRAY, Scope, has_integral};
 use crate::language::syntax::{Assignment, Declaration, Range};
-use crate::language::{Kind, Span, Symbol};
+use crate::language::{Kind, Span, Symbol, canonical};
 use crate::tape::{Bank, Binary, Graph, Indices, Node, NodeMap, Op, Pieces, deep};
 
 const MOST_STATES: usize = 20_000_000;
@@ -402,11 +402,13 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// Notes each state that has no equation, and that no transition or event changes.
+    /// Notes each state that nothing changes. In a family with no equations, one changed member is enough.
     pub fn report_idle_states(&mut self) {
         for names in &self.states.names {
-            let own = self.states.is_changed.iter().skip(names.first).take(names.members.len());
-            if let Some(member) = own.into_iter().position(|&is_changed| !is_changed) {
+            let own = || self.states.is_changed.iter().skip(names.first).take(names.members.len());
+            let has_equation = self.model.equations.iter().any(|equation| equation.target.name.key == canonical(&names.name));
+            let is_excused = !has_equation && own().any(|&is_changed| is_changed);
+            if let Some(member) = own().position(|&is_changed| !is_changed).filter(|_| !is_excused) {
                 let (name, place) = self.declaration_of(names.first + member);
                 let error = place.error(format!("nothing changes the state `{name}`"));
                 let remedy =

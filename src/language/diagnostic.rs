@@ -19,18 +19,26 @@ pub(crate) struct Source {
     text: String,
     /// File names in the text are relative to this.
     folder: PathBuf,
+    is_built_in: bool,
 }
 
 impl Source {
     /// The whole of a text that has no file of its own.
     pub fn typed(name: &str, text: &str) -> Span {
-        Self { name: name.into(), text: text.into(), folder: PathBuf::new() }.whole()
+        Self { name: name.into(), text: text.into(), folder: PathBuf::new(), is_built_in: false }
+            .whole()
+    }
+
+    /// The whole of a built-in model.
+    pub fn built_in(name: &str, text: &str) -> Span {
+        Self { name: name.into(), text: text.into(), folder: PathBuf::new(), is_built_in: true }
+            .whole()
     }
 
     /// The whole of a file.
     pub fn file(path: &Path, text: String) -> Span {
         let folder = path.parent().unwrap_or(Path::new("")).into();
-        Self { name: path.display().to_string(), text, folder }.whole()
+        Self { name: path.display().to_string(), text, folder, is_built_in: false }.whole()
     }
 
     fn whole(mut self) -> Span {
@@ -67,6 +75,11 @@ impl Span {
     /// From the start of this span to the end of `last`.
     pub fn through(&self, last: &Span) -> Span {
         Span { source: self.source.clone(), range: self.range.start..last.range.end }
+    }
+
+    /// Whether this is part of a built-in model, whose data files are built in too.
+    pub fn is_built_in(&self) -> bool {
+        self.source.is_built_in
     }
 
     /// The file that a name written here refers to.

@@ -18,7 +18,23 @@ macro_rules! models {
 }
 
 /// Every built-in model.
-pub const BUILT_IN_MODELS: &[BuiltInModel] = models!["queue", "oscillator", "mackey-glass"];
+pub const BUILT_IN_MODELS: &[BuiltInModel] = models![
+    "queue",
+    "oscillator",
+    "load-flow",
+    "consensus",
+    "delayed-balancing",
+    "queues-with-choice",
+    "stale-information",
+    "tcp-red",
+    "autoscaler",
+    "mackey-glass"
+];
+
+/// The text of a data file that a built-in model names.
+pub(crate) fn built_in_file(name: &str) -> Option<&'static str> {
+    (name == "arrivals.csv").then_some(include_str!("../../models/arrivals.csv"))
+}
 
 impl BuiltInModel {
     /// Finds a model by its name.

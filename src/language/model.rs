@@ -101,7 +101,7 @@ impl Model {
         let is_name = path.extension().is_none() && path.components().count() == 1;
         if is_name && !path.is_file() {
             let model = BuiltInModel::named(&path.to_string_lossy())?;
-            return Self::from_source(Source::typed(model.name, model.text));
+            return Self::from_source(Source::built_in(model.name, model.text));
         }
         Self::from_source(Source::file(path, read_text(path)?))
     }

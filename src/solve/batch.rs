@@ -233,22 +233,24 @@ impl<'a, const L: usize> Batch<'a, L> {
     /// Adds routine steps to their histories. Gives the lanes that have moved on.
     #[inline(always)]
     fn remember(&mut self, mut routine: u32, trial: &Trial<L>, next: &mut [Next; L]) -> u32 {
+        let overlapping = routine & mask!(L, |i| trial.furthest[i] > trial.starts[i]);
+        for place in places(overlapping).map(|place| place % L) {
+            let lane = self.lanes.at(place);
+            let agreement = lane.agreement(&trial.attempt(&self.stages, place));
+            routine &= !(u32::from(agreement != Agreement::Reached) << place);
+            next[place] = Next::Retry;
+            if agreement == Agreement::Hopeless {
+                lane.clock = self.clocks.get(place);
+                next[place] = lane.abandon(&trial.attempt(&self.stages, place));
+                self.clocks.set(place, &lane.clock);
+            }
+        }
         for place in places(routine).map(|place| place % L) {
-            let (lane, attempt) = (self.lanes.at(place), trial.attempt(&self.stages, place));
-            next[place] = match lane.agreement(&attempt) {
-                Agreement::Reached => {
-                    lane.remember(&attempt.step);
-                    continue;
-                }
-                Agreement::Closer => Next::Retry,
-                Agreement::Hopeless => {
-                    lane.clock = self.clocks.get(place);
-                    let next = lane.abandon(&trial.attempt(&self.stages, place));
-                    self.clocks.set(place, &lane.clock);
-                    next
-                }
-            };
-            routine &= !(1 << place);
+            self.lanes.at(place).remember(&self.stages.dense(
+                place,
+                trial.starts[place],
+                trial.ends[place],
+            ));
         }
         routine
     }

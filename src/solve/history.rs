@@ -115,8 +115,9 @@ impl<'a> History<'a> {
         let records = self.ring.len() / self.stride;
         self.insert_blanks(
             self.newest + self.stride,
-            (records / 8).max(FIRST_RING / self.stride).max(1));
- self.newest + self.stride
+            (records / 8).max(FIRST_RING / self.stride).max(1),
+        );
+        self.newest + self.stride
     }
 
     /// Guesses that the states stay as they are, since the last step says nothing after a jump.

@@ -10,6 +10,7 @@ use super::machine::Machine;
 const AGREEMENT: f64 = 0.3;
 const MOST_PASSES: u8 = 8;
 
+#[derive(Clone, Copy, PartialEq)]
 pub enum Agreement {
     Reached,
     /// The same step is to be tried again.
@@ -81,7 +82,7 @@ fn disagreement(
     let mut worst = 0.0;
     // A first guess continues the last step, and so is worst where it is furthest from that.
     for &time in &[furthest, 0.5 * (step.start + furthest)][..=usize::from(is_repeat)] {
- let theta = step.fraction(time);
+        let theta = step.fraction(time);
         for &channel in &program.fed_back {
             let state = program.layout.stored[channel as usize] as usize;
             let new = step.value(state, theta);

@@ -6,7 +6,7 @@ use jiff::civil::{DateTime, Time};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{DecimalMark, Dialect, FileError, Row, Sheet};
-use super::{find_name, header_above, is_number, suggestion};
+use super::{find_name, header_above, is_number, read_text, suggestion};
 
 /// Finite values at times that never decrease. A time given twice is a jump.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +22,12 @@ impl Series {
     ///
     /// The series has at least one point.
     pub fn read(path: &Path, column: Option<&str>) -> Result<Self, FileError> {
-        let sheet = read_sheet(path)?;
+        Self::parse(path, &read_text(path)?, column)
+    }
+
+    /// The same, given the file's text.
+    pub(crate) fn parse(path: &Path, text: &str, column: Option<&str>) -> Result<Self, FileError> {
+        let sheet = sheet_of(path, text)?;
         let times = times(&sheet)?;
         let column = value_column(&sheet, column).map_err(|why| sheet.error(sheet.top(), why))?;
         let value = |row: &Row| {
@@ -34,12 +39,12 @@ impl Series {
 
 /// The first column of a CSV file, read as [`Series::times`].
 pub fn read_times(path: &Path) -> Result<Vec<f64>, FileError> {
-    times(&read_sheet(path)?)
+    times(&sheet_of(path, &read_text(path)?)?)
 }
 
-fn read_sheet(path: &Path) -> Result<Sheet<'_>, FileError> {
+fn sheet_of<'a>(path: &'a Path, text: &str) -> Result<Sheet<'a>, FileError> {
     let find_header = |rows: &[Row]| header_above(rows, |row| is_meant_as_time(row.cell(0)));
-    let sheet = Sheet::read(path, Dialect::Csv, find_header)?;
+    let sheet = Sheet::parse(path, text, Dialect::Csv, find_header)?;
     sheet.check_width(sheet.top().cells.len())?;
 
     // Row numbers in the first column would pass for times.

@@ -22,12 +22,21 @@ impl<'a> Sheet<'a> {
         dialect: Dialect,
         find_header: impl Fn(&[Row]) -> Option<usize>,
     ) -> Result<Self, FileError> {
-        let text = read_text(path)?;
-        let mut rows = dialect.rows(path, &text)?;
+        Self::parse(path, &read_text(path)?, dialect, find_header)
+    }
+
+    /// The same, given the file's text.
+    pub fn parse(
+        path: &'a Path,
+        text: &str,
+        dialect: Dialect,
+        find_header: impl Fn(&[Row]) -> Option<usize>,
+    ) -> Result<Self, FileError> {
+        let mut rows = dialect.rows(path, text)?;
         let header = match find_header(&rows) {
             Some(position) => rows.drain(..=position).next_back(),
             None => rows.first().and_then(|first| {
-                let comment = comment_above(first, path, &text, dialect)?;
+                let comment = comment_above(first, path, text, dialect)?;
                 find_header(&[comment.clone(), first.clone()]).map(|_| comment)
             }),
         };

@@ -75,11 +75,6 @@ impl Graph {
         self.select(a, b, no)
     }
 
-    pub fn or(&mut self, a: Node, b: Node) -> Node {
-        let yes = self.constant(1.0);
-        self.select(a, yes, b)
-    }
-
     /// Whether products and a square root can stand for this power.
     pub fn simple_power_test(&mut self, exponent: Node) -> Node {
         let twice = self.with(Binary::Multiply, exponent, 2.0);
