@@ -1,15 +1,25 @@
-//! What a figure shows, in the units of its data and with no sizes or positions.
+//! What a figure shows, in the units of its data and with no positions on the page.
 
-use super::{FigureError, Label};
+use super::{FigureError, Label, Size};
 
 /// One or more panels, lettered if there are several.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Figure {
     /// The panels, in reading order.
     pub panels: Vec<Panel>,
+    /// The size on paper. Without one, each panel gets a column of a journal's page.
+    pub size: Option<Size>,
+    /// How many panels stand side by side. Without a number, it suits the panels and the size.
+    pub columns: Option<usize>,
 }
 
 impl Figure {
+    /// A figure of these panels, unless there are none, or too many to read.
+    pub fn new(panels: Vec<Panel>) -> Result<Self, FigureError> {
+        Self::check_panel_count(panels.len())?;
+        Ok(Self { panels, size: None, columns: None })
+    }
+
     /// Refuses a figure with no panels, or with too many to read.
     pub(super) fn check_panel_count(panels: usize) -> Result<(), FigureError> {
         const MOST: usize = 24;
@@ -22,8 +32,10 @@ impl Figure {
 }
 
 /// A pair of axes and what is drawn between them.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Panel {
+    /// A heading, which may be empty.
+    pub title: Label,
     /// The horizontal axis.
     pub x: Axis,
     /// The vertical axis.
@@ -39,17 +51,26 @@ pub struct Panel {
 impl Panel {
     /// Axes with nothing between them yet.
     pub fn new(x: Axis, y: Axis) -> Self {
-        Self { x, y, layers: Vec::new(), legend: Vec::new(), colouring: None }
+        Self { x, y, ..Self::default() }
     }
 
-    /// Adds an entry to the legend.
+    /// Adds an entry to the legend, unless its label is empty.
     pub fn explain(&mut self, swatch: Swatch, label: Label) {
-        self.legend.push(LegendEntry { swatch, label });
+        if !label.is_empty() {
+            self.legend.push(LegendEntry { swatch, label });
+        }
+    }
+
+    /// Says in the legend what marks the failed points and how many there are, if any.
+    pub(super) fn explain_failures(&mut self, swatch: Swatch, count: usize) {
+        if count > 0 {
+            self.explain(swatch, Label::text(&format!("{count} failed")));
+        }
     }
 }
 
 /// A named direction of a panel, or of its colour bar.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Axis {
     /// The title.
     pub label: Label,
@@ -67,9 +88,10 @@ impl Axis {
 }
 
 /// How values are spaced along an [`Axis`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Scale {
     /// Equal differences take equal room.
+    #[default]
     Linear,
     /// Equal ratios take equal room. Values that are not positive are left out.
     Log,
@@ -90,8 +112,8 @@ pub enum Colouring {
     /// Red below zero and blue from zero up. Each side has half of the bar and a scale of its own,
     /// so that neither can swamp the other.
     Diverging {
-        /// The title of the bar.
-        label: Label,
+        /// The title of the bar, and its limits.
+        axis: Axis,
         /// The spacing below zero.
         negative: Scale,
         /// The spacing above zero.
@@ -110,19 +132,44 @@ pub enum Layer {
     Dots(Vec<Point>, Ink),
     /// Vertical bars with caps.
     ErrorBars(Vec<Interval>, Ink),
-    /// A faint horizontal line at zero.
-    ZeroLine,
+    /// A faint line across the panel, at this height.
+    HorizontalRule(f64),
+    /// A faint line up the panel, at this place.
+    VerticalRule(f64),
     /// Crosses where solves failed. One with no height sits just above the horizontal axis.
     Failures(Vec<Point>),
     /// Separate points, coloured by their readings.
     ColouredDots(Vec<Sample>),
-    /// Coloured cells, each reaching half-way to its neighbours.
-    HeatMap {
-        /// The centres of the cells, in any order.
+    /// Coloured cells around samples in any order, each reaching half-way to its neighbours.
+    HeatMap(Vec<Sample>),
+    /// Lines where samples on a grid cross each level, with a label that may be empty.
+    Contours(Vec<Sample>, Vec<(f64, Label)>),
+    /// The area where samples on a grid are on one side of a level.
+    Region {
+        /// The samples, in any order.
         samples: Vec<Sample>,
-        /// Whether a line parts the negative cells from the other values.
-        zero_boundary: bool,
+        /// The side that is filled.
+        side: Side,
+        /// The value at the border.
+        level: f64,
+        /// The number of its fill, from 0. Later fills are darker.
+        shade: usize,
     },
+}
+
+/// One side of a level.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    /// Less than the level.
+    Below,
+    /// The level, or more.
+    Above,
+}
+
+impl Side {
+    pub(super) fn holds(self, value: f64, level: f64) -> bool {
+        (value < level) == (self == Self::Below)
+    }
 }
 
 /// The look of a layer.
@@ -219,6 +266,10 @@ pub enum Swatch {
     Band(Ink),
     /// A dot.
     Dot(Ink),
+    /// A stretch of line through a dot.
+    DottedLine(Ink),
+    /// The fill of the region with this number.
+    Region(usize),
     /// An error bar.
     ErrorBar(Ink),
     /// The cross of a failed solve.

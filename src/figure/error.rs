@@ -8,11 +8,37 @@ pub enum FigureError {
     /// The file's name does not say which format to write.
     #[error("cannot tell the format of the figure `{}`; end its name with .svg, .png or .pdf", .0.display())]
     UnknownFormat(PathBuf),
+    /// The text is not a size.
+    #[error(
+        "`{0}` is not a size; write single, double, 120mm or 120x80mm, with sides of 20 to 600 mm"
+    )]
+    UnknownSize(String),
+    /// The labels leave no room for the data.
+    #[error("the panels do not fit; choose a larger size, or fewer panels")]
+    NoRoom,
+    /// A column was asked for that the table lacks.
+    #[error("there is no column `{name}`; {remedy}")]
+    UnknownColumn {
+        /// The name that was asked for.
+        name: String,
+        /// The nearest name, or some that exist.
+        remedy: String,
+    },
+    /// A column cannot play its part.
+    #[error("cannot draw the column `{name}`: {cause}")]
+    UnfitColumn {
+        /// The column.
+        name: String,
+        /// What is wrong with it, and the remedy.
+        cause: &'static str,
+    },
     /// The table is empty.
     #[error("nothing to draw: the result has no rows; check the times or the event in --at")]
     NoRows,
     /// The table has no column of values.
-    #[error("nothing to draw: the result has no variables or measures")]
+    #[error(
+        "nothing to draw: the result has no variables or measures, or only one column of numbers"
+    )]
     NoValues,
     /// The table lacks a column that its kind of result always has.
     #[error("cannot draw this result: it has no column `{0}`")]

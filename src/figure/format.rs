@@ -6,12 +6,13 @@ use krilla::page::PageSettings;
 use krilla_svg::{SurfaceExt, SvgSettings};
 use resvg::{tiny_skia, usvg};
 
-use super::{Figure, FigureError, draw, font};
+use super::draw::{self, Lettering};
+use super::{Figure, FigureError, font, raster};
 
 /// The kind of file that a figure is written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
-    /// Vectors, with editable text.
+    /// Vectors, with letters as outlines under searchable text.
     Svg,
     /// Pixels, 300 to the inch.
     Png,
@@ -34,11 +35,11 @@ impl Format {
 impl Figure {
     /// The bytes of the figure's file, which are the same on every run.
     pub fn render(&self, format: Format) -> Result<Vec<u8>, FigureError> {
-        let svg = draw::svg(self)?;
+        let tree = || parse(&draw::svg(self, Lettering::Text)?);
         match format {
-            Format::Svg => Ok(svg.into_bytes()),
-            Format::Png => png(&parse(&svg)?),
-            Format::Pdf => pdf(&parse(&svg)?),
+            Format::Svg => Ok(draw::svg(self, Lettering::Outlines)?.into_bytes()),
+            Format::Png => png(&tree()?),
+            Format::Pdf => pdf(&tree()?),
         }
     }
 }
@@ -54,12 +55,15 @@ fn parse(svg: &str) -> Result<usvg::Tree, FigureError> {
 
 fn png(tree: &usvg::Tree) -> Result<Vec<u8>, FigureError> {
     let zoom = draw::PIXELS_PER_POINT as f32;
-    let pixels = |points: f32| (points * zoom) as u32;
+    let pixels = |points: f32| (points * zoom).round() as u32;
     let mut image =
         tiny_skia::Pixmap::new(pixels(tree.size().width()), pixels(tree.size().height()))
             .ok_or_else(|| FigureError::encoding("the image is too large"))?;
+    image.fill(tiny_skia::Color::WHITE);
     resvg::render(tree, tiny_skia::Transform::from_scale(zoom, zoom), &mut image.as_mut());
-    image.encode_png().map_err(FigureError::encoding)
+    let opaque = image.pixels().iter().flat_map(|pixel| [pixel.red(), pixel.green(), pixel.blue()]);
+    raster::png(image.width(), image.height(), &opaque.collect::<Vec<_>>())
+        .map_err(FigureError::encoding)
 }
 
 fn pdf(tree: &usvg::Tree) -> Result<Vec<u8>, FigureError> {

@@ -1,6 +1,6 @@
 //! Text with italics, subscripts and exponents.
 //!
-//! Labels are built from parts and never parsed from markup, so no character is special.
+//! Labels are built from parts, so no character is special, except braces in [`Label::marked`].
 
 use std::fmt;
 
@@ -84,6 +84,29 @@ impl Label {
         label
     }
 
+    /// Text in which `{tau}` is set as a [name](Self::name), `{_max}` as a subscript and `{^-1}` as
+    /// an exponent. All else is shown as it is written.
+    pub fn marked(text: &str) -> Self {
+        let (mut label, mut rest) = (Self::default(), text);
+        while let Some((before, after)) = rest.split_once('{')
+            && let Some((inside, after)) = after.split_once('}')
+        {
+            label = label.then(before);
+            label = match inside.split_at_checked(1) {
+                Some(("_", text)) => label.with(text, Face::Upright, Level::Subscript),
+                Some(("^", text)) => label.with(&with_minus(text), Face::Upright, Level::Exponent),
+                _ => label.join(Self::name(inside)),
+            };
+            rest = after;
+        }
+        label.then(rest)
+    }
+
+    /// Whether the label has no letters.
+    pub fn is_empty(&self) -> bool {
+        self.spans.iter().all(|span| span.text.is_empty())
+    }
+
     /// This label followed by plain text.
     pub fn then(self, text: &str) -> Self {
         self.with(text, Face::Upright, Level::Baseline)
@@ -93,6 +116,16 @@ impl Label {
     pub fn join(mut self, other: Self) -> Self {
         self.spans.extend(other.spans);
         self
+    }
+
+    /// The labels with commas between them.
+    pub(super) fn listed(labels: impl Iterator<Item = Self>) -> Self {
+        labels.reduce(|all, next| all.then(", ").join(next)).unwrap_or_default()
+    }
+
+    /// The name of this quantity's mean over an ensemble.
+    pub(super) fn averaged(self) -> Self {
+        Self::text("mean ").join(self)
     }
 
     /// A number to six significant digits, without trailing zeros.
@@ -153,6 +186,15 @@ pub(super) fn split_indices(column: &str) -> (&str, Vec<&str>) {
             is_word(stem) && indices.iter().all(|index| is_word(index.trim_start_matches('-')))
         })
         .unwrap_or((column, Vec::new()))
+}
+
+/// What to call some columns together, if there are any: the one's name, or their family's.
+pub(super) fn shared_name<'a>(mut names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let first = names.next()?;
+    Some(names.fold(first, |shared, name| match split_indices(shared).0 {
+        stem if stem == split_indices(name).0 => stem,
+        _ => "value",
+    }))
 }
 
 fn is_word(text: &str) -> bool {

@@ -2,10 +2,9 @@
 
 use super::scales;
 use super::sweep_table::{Parameter, Quantity, SweepTable};
-use crate::figure::{Axis, Ink, Interval, Label, Layer, Panel, Point, Reading, Sample, Swatch};
+use crate::figure::compose::{CONFIDENCE, MOST_MARKED_POINTS};
+use crate::figure::{Axis, Ink, Interval, Label, Layer, Panel, Plane, Point, Swatch};
 
-/// Up to this many points, a curve shows each as a dot, and its uncertainty as bars.
-const MOST_MARKED_POINTS: usize = 40;
 const INK: Ink = Ink::Series(0);
 
 /// A panel for each measure.
@@ -23,17 +22,13 @@ pub fn panels(table: &SweepTable) -> Vec<Panel> {
     table.quantities.iter().map(panel).collect()
 }
 
-fn reading(table: &SweepTable, measure: &Quantity, row: usize) -> Reading {
-    if table.failed[row] { Reading::Failed } else { Reading::of(measure.values[row]) }
-}
-
 fn curve(table: &SweepTable, parameter: &Parameter, measure: &Quantity) -> Panel {
     let x = &parameter.values;
     let mut rows: Vec<usize> = (0..x.len()).collect();
     rows.sort_by(|a, b| x[*a].total_cmp(&x[*b]));
     let point = |row: usize| Point {
         x: x[row],
-        y: reading(table, measure, row).value().unwrap_or(f64::NAN),
+        y: if table.failed[row] { f64::NAN } else { measure.values[row] },
     };
     let points: Vec<Point> = rows.iter().map(|row| point(*row)).collect();
     let intervals: Option<Vec<Interval>> = measure.confidence.as_ref().map(|half_widths| {
@@ -50,7 +45,7 @@ fn curve(table: &SweepTable, parameter: &Parameter, measure: &Quantity) -> Panel
     let y_axis = Axis::new(Label::name(measure.name), scales::suited_to(&heights));
     let mut panel = Panel::new(parameter.axis.clone(), y_axis);
     if scales::changes_sign(&heights) {
-        panel.layers.push(Layer::ZeroLine);
+        panel.layers.push(Layer::HorizontalRule(0.0));
     }
 
     let is_joined = !table.scattered && !parameter.is_text();
@@ -62,7 +57,7 @@ fn curve(table: &SweepTable, parameter: &Parameter, measure: &Quantity) -> Panel
             (Layer::Band(intervals, INK), Swatch::Band(INK))
         };
         panel.layers.push(layer);
-        panel.explain(swatch, Label::text("95% confidence"));
+        panel.explain(swatch, Label::text(CONFIDENCE));
     }
     panel.layers.extend(is_joined.then(|| Layer::Line(points.clone(), INK)));
     panel.layers.extend(is_marked.then_some(Layer::Dots(points, INK)));
@@ -71,30 +66,13 @@ fn curve(table: &SweepTable, parameter: &Parameter, measure: &Quantity) -> Panel
 }
 
 fn map(table: &SweepTable, x: &Parameter, y: &Parameter, measure: &Quantity) -> Panel {
-    let sample = |row: usize| Sample {
-        at: Point { x: x.values[row], y: y.values[row] },
-        reading: reading(table, measure, row),
-    };
-    let samples: Vec<Sample> = (0..measure.values.len()).map(sample).collect();
-    let values: Vec<f64> = samples.iter().filter_map(|sample| sample.reading.value()).collect();
-    let any_missing = samples.iter().any(|sample| sample.reading == Reading::Missing);
-
-    let label = Label::name(measure.name);
-    let mut panel = Panel::new(x.axis.clone(), y.axis.clone());
-    panel.colouring = Some(scales::colouring(label, &values));
-    let (layer, failed, missing) = if table.scattered {
-        (Layer::ColouredDots(samples), Swatch::Cross, Swatch::Ring)
-    } else {
-        let zero_boundary = scales::changes_sign(&values);
-        if zero_boundary {
-            panel.explain(Swatch::ZeroBoundary, Label::text("sign change"));
-        }
-        (Layer::HeatMap { samples, zero_boundary }, Swatch::FailedCell, Swatch::EmptyCell)
-    };
-    panel.layers.push(layer);
-    table.explain_failures(&mut panel, failed);
-    if any_missing {
-        panel.explain(missing, Label::text("no value"));
+    let plane = Plane::of(x, y, measure.name, &measure.values, &table.failed, !table.scattered);
+    let mut panel = Panel::default();
+    panel.add_map(&plane);
+    // Nothing lies between categories for a line to run through.
+    let has_boundary = scales::changes_sign(&plane.values()) && !x.is_text() && !y.is_text();
+    if has_boundary && panel.add_contours(&plane, &[0.0], Some(&Label::default())).is_ok() {
+        panel.explain(Swatch::ZeroBoundary, Label::text("sign change"));
     }
     panel
 }

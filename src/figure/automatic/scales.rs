@@ -19,7 +19,7 @@ pub fn colouring(label: Label, values: &[f64]) -> Colouring {
     let side = |sign: f64| values.iter().copied().filter(move |value| sign * value > 0.0);
     if side(-1.0).next().is_some() && side(1.0).next().is_some() {
         let [negative, positive] = [-1.0, 1.0].map(|sign| reaching_zero(side(sign)));
-        Colouring::Diverging { label, negative, positive }
+        Colouring::Diverging { axis: Axis::new(label, Scale::Linear), negative, positive }
     } else {
         Colouring::Sequential(Axis::new(label, suited_to(values)))
     }

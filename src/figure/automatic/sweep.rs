@@ -1,7 +1,7 @@
 //! The shape of a sweep, and the choice of its figure.
 
 use super::sweep_table::SweepTable;
-use super::{figure, measures, trajectories};
+use super::{measures, trajectories};
 use crate::figure::{Figure, FigureError};
 use crate::table::Table;
 
@@ -58,7 +58,7 @@ impl Figure {
     /// variables, then `status`: a panel for each measure or variable.
     pub fn of_sweep(table: &Table, sweep: &SweepLayout) -> Result<Figure, FigureError> {
         let table = SweepTable::new(table, sweep)?;
-        figure(match &table.times {
+        Figure::new(match &table.times {
             None => measures::panels(&table),
             Some(_) if sweep.rows == SweepRows::Events => trajectories::bifurcations(&table),
             Some(times) if table.has_one_time(times) => measures::panels(&table),

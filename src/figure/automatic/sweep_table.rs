@@ -69,17 +69,9 @@ impl<'a> SweepTable<'a> {
     /// Puts a cross where `place` says for each failed point, given its rows, and explains it.
     pub fn mark_failures(&self, panel: &mut Panel, place: impl Fn(&Range<usize>) -> Point) {
         let crosses: Vec<Point> = self.failed_points().map(place).collect();
+        panel.explain_failures(Swatch::Cross, crosses.len());
         if !crosses.is_empty() {
             panel.layers.push(Layer::Failures(crosses));
-        }
-        self.explain_failures(panel, Swatch::Cross);
-    }
-
-    /// Says in the legend what marks the failed points and how many there are, if any.
-    pub fn explain_failures(&self, panel: &mut Panel, swatch: Swatch) {
-        let failed = self.failed_points().count();
-        if failed > 0 {
-            panel.explain(swatch, Label::text(&format!("{failed} failed")));
         }
     }
 
@@ -89,6 +81,21 @@ impl<'a> SweepTable<'a> {
 }
 
 impl Parameter {
+    /// A column as a parameter, which is logarithmic if its values rise in equal ratios.
+    pub fn inferred(table: &Table, column: usize) -> Self {
+        let mut parameter = Self::new(table, column, false);
+        if parameter.values.iter().all(|value| *value > 0.0) {
+            let values = parameter.distinct();
+            let ratios: Vec<_> = values.array_windows().map(|[a, b]| (b / a).ln()).collect();
+            let are_equal = ratios.iter().all(|ratio| (ratio / ratios[0] - 1.0).abs() < 1e-3);
+            // Over a narrow range, equal steps have nearly equal ratios too.
+            if ratios.len() > 1 && are_equal && ratios.iter().sum::<f64>() > 0.1 {
+                parameter.axis.scale = Scale::Log;
+            }
+        }
+        parameter
+    }
+
     fn new(table: &Table, column: usize, log: bool) -> Self {
         let label = Label::name(&table.names()[column]);
         let mut values = numbers(table, column);
@@ -120,7 +127,7 @@ impl Parameter {
         values
     }
 
-    fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.distinct().len()
     }
 
@@ -138,6 +145,10 @@ impl Parameter {
                 values: self.values.iter().map(rank).collect(),
             }
         })
+    }
+
+    pub fn is_log(&self) -> bool {
+        self.axis.scale == Scale::Log
     }
 
     pub fn is_text(&self) -> bool {

@@ -58,6 +58,5 @@ pub fn bifurcations(table: &SweepTable) -> Vec<Panel> {
 
 /// The parameters' values in a row, written as `τ = 1.5, β = 2`.
 fn settings(table: &SweepTable, row: usize) -> Label {
-    let settings = table.parameters.iter().map(|parameter| parameter.setting(row));
-    settings.reduce(|all, next| all.then(", ").join(next)).unwrap_or_default()
+    Label::listed(table.parameters.iter().map(|parameter| parameter.setting(row)))
 }

@@ -3,13 +3,15 @@
 use super::canvas::{Anchor, Canvas, Setting};
 use super::geometry::point;
 use super::ruler::Ruler;
-use super::style::{FRAME_HEIGHT, FRAME_WIDTH, GAP, Pen, SMALL_TEXT, TITLE_TEXT};
+use super::style::{GAP, Pen, SMALL_TEXT, TITLE_TEXT};
 use super::ticks::{Tick, ticks};
 use crate::figure::font::{self, DIGIT_HEIGHT};
 use crate::figure::{Label, Scale};
 
-/// The most parts into which ticks divide a side of the frame.
-pub const PARTS: usize = 7;
+/// The most parts into which ticks divide a side of the frame that is this long.
+pub fn parts(length: f64) -> usize {
+    ((length / 15.0) as usize).clamp(3, 7)
+}
 
 const TICK_LENGTH: f64 = 2.8;
 /// The distance from the axis to the labels of its ticks.
@@ -26,25 +28,28 @@ pub struct HorizontalAxis {
     ticks: Vec<Tick>,
     title: Label,
     slanted: bool,
+    width: f64,
 }
 
 impl HorizontalAxis {
     /// Takes the most ticks whose labels do not touch, or slants the labels.
-    pub fn new(ruler: &Ruler, title: &Label) -> Self {
-        let fewest = if matches!(ruler.scale, Scale::Categories(_)) { PARTS } else { 3 };
-        let level = (fewest..=PARTS).rev().map(|parts| ticks(ruler, parts)).find(|ticks| {
+    pub fn new(ruler: &Ruler, title: &Label, width: f64) -> Self {
+        let most = parts(width);
+        let fewest = if matches!(ruler.scale, Scale::Categories(_)) { most } else { 3 };
+        let level = (fewest..=most).rev().map(|parts| ticks(ruler, parts)).find(|ticks| {
             let placed: Vec<_> = widths(ticks).collect();
             let apart = |[(a, a_width), (b, b_width)]: &[(f64, f64); 2]| {
-                (b - a) * FRAME_WIDTH >= a_width.midpoint(*b_width) + 2.0 * GAP
+                (b - a) * width >= a_width.midpoint(*b_width) + 2.0 * GAP
             };
             placed.len() >= 2 && placed.array_windows().all(apart)
         });
         let slanted = level.is_none();
-        let ticks = level.unwrap_or_else(|| ticks(ruler, PARTS));
+        let ticks = level.unwrap_or_else(|| ticks(ruler, most));
         Self {
             slanted: slanted && widths(&ticks).count() > 1,
             ticks,
-            title: font::shortened(title, TITLE_TEXT, FRAME_WIDTH),
+            title: font::shortened(title, TITLE_TEXT, width),
+            width,
         }
     }
 
@@ -59,26 +64,27 @@ impl HorizontalAxis {
         let (before, after) =
             if self.slanted { (SLANT.to_radians().cos(), 0.0) } else { (0.5, 0.5) };
         widths(&self.ticks).fold((0.0, 0.0), |(left, right), (fraction, width)| {
-            let x = fraction * FRAME_WIDTH;
-            (left.max(before * width - x), right.max(x + after * width - FRAME_WIDTH))
+            let x = fraction * self.width;
+            (left.max(before * width - x), right.max(x + after * width - self.width))
         })
     }
 
     pub fn draw(&self, canvas: &mut Canvas) {
+        let height = canvas.frame.height;
         let setting = if self.slanted {
             Setting { size: SMALL_TEXT, anchor: Anchor::End, angle: SLANT }
         } else {
             Setting::level(SMALL_TEXT, Anchor::Middle)
         };
         let line = |tick: &Tick| {
-            [0.0, length(tick)].map(|out| point(tick.fraction * FRAME_WIDTH, FRAME_HEIGHT + out))
+            [0.0, length(tick)].map(|out| point(tick.fraction * self.width, height + out))
         };
         canvas.lines(&self.ticks.iter().map(line).collect::<Vec<_>>(), Pen::FRAME);
-        let baseline = FRAME_HEIGHT + LABEL_OFFSET + LABEL_HEIGHT + 1.0;
+        let baseline = height + LABEL_OFFSET + LABEL_HEIGHT + 1.0;
         for (fraction, label) in labels(&self.ticks) {
-            canvas.text(&label, point(fraction * FRAME_WIDTH, baseline), setting);
+            canvas.text(&label, point(fraction * self.width, baseline), setting);
         }
-        let at = point(FRAME_WIDTH / 2.0, FRAME_HEIGHT + self.depth() - GAP);
+        let at = point(self.width / 2.0, height + self.depth() - GAP);
         canvas.text(&self.title, at, Setting::level(TITLE_TEXT, Anchor::Middle));
     }
 }
@@ -97,8 +103,9 @@ pub struct VerticalAxis {
 }
 
 impl VerticalAxis {
-    pub fn new(ticks: Vec<Tick>, title: &Label) -> Self {
-        Self { ticks, title: font::shortened(title, TITLE_TEXT, FRAME_HEIGHT) }
+    pub fn new(ticks: Vec<Tick>, title: &Label, height: f64) -> Self {
+        // A title may reach a little past the frame, into the room that the other axis keeps.
+        Self { ticks, title: font::shortened(title, TITLE_TEXT, height + 4.0 * GAP) }
     }
 
     /// The room needed beside the axis.
@@ -112,7 +119,8 @@ impl VerticalAxis {
             Facing::Left => (-1.0, Anchor::End, x - self.depth() + DIGIT_HEIGHT * TITLE_TEXT),
             Facing::Right => (1.0, Anchor::Start, x + self.depth() - GAP),
         };
-        let y = |fraction: f64| (1.0 - fraction) * FRAME_HEIGHT;
+        let height = canvas.frame.height;
+        let y = |fraction: f64| (1.0 - fraction) * height;
         let line = |tick: &Tick| {
             [0.0, length(tick)].map(|out| point(x + outwards * out, y(tick.fraction)))
         };
@@ -122,7 +130,7 @@ impl VerticalAxis {
             canvas.text(&label, at, Setting::level(SMALL_TEXT, anchor));
         }
         let upwards = Setting { size: TITLE_TEXT, anchor: Anchor::Middle, angle: 90.0 };
-        canvas.text(&self.title, point(title_x, FRAME_HEIGHT / 2.0), upwards);
+        canvas.text(&self.title, point(title_x, height / 2.0), upwards);
     }
 }
 

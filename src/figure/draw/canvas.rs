@@ -1,13 +1,12 @@
-//! The only code that knows SVG's syntax.
+//! Shapes, images and text in SVG's syntax.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use colorous::Color;
-use resvg::tiny_skia::{IntSize, Pixmap};
 
-use super::geometry::{FRAME, Rect};
+use super::geometry::Rect;
+use super::lettering::{Glyphs, Lettering, spans};
 use super::style::{PIXELS_PER_POINT, Pen};
-use crate::figure::label::Face;
-use crate::figure::{Label, Point, font};
+use crate::figure::{Label, Point, font, raster};
 
 /// Rasterisers slow down badly on one path with very many parts.
 const PARTS_PER_PATH: usize = 500;
@@ -36,31 +35,45 @@ impl Setting {
 }
 
 /// A drawing in progress.
-#[derive(Default)]
 pub struct Canvas {
+    /// The rectangle between the axes, which is the same in every panel.
+    pub frame: Rect,
+    lettering: Lettering,
+    glyphs: Glyphs,
     body: String,
 }
 
 impl Canvas {
+    pub fn new(frame: Rect, lettering: Lettering) -> Self {
+        Self { frame, lettering, glyphs: Glyphs::default(), body: String::new() }
+    }
+
     /// The finished document, on a white page of this size.
     pub fn finish(self, width: f64, height: f64) -> String {
+        let [width, height] = [width, height].map(rounded);
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="{width}pt" height="{height}pt" viewBox="0 0 {width} {height}" font-family="{}, Verdana, sans-serif" stroke-linejoin="round">
 <clipPath id="frame"><rect {}/></clipPath>
+<defs>
+{}</defs>
 <rect width="{width}" height="{height}" fill="white"/>
 {}</svg>
 "#,
             font::FAMILY,
-            placement(FRAME),
+            placement(self.frame),
+            self.glyphs.definitions(),
             self.body
         )
     }
 
     /// Draws with the origin moved to `origin`.
     pub fn moved(&mut self, origin: Point, draw: impl FnOnce(&mut Self)) {
-        self.element(format!(r#"<g transform="translate({})">"#, pair(origin)));
-        draw(self);
-        self.element("</g>".to_owned());
+        self.group(&format!(r#"transform="translate({})""#, pair(origin)), draw);
+    }
+
+    /// Draws with text in another colour than black.
+    pub fn tinted(&mut self, colour: Color, draw: impl FnOnce(&mut Self)) {
+        self.group(&format!(r##"fill="#{colour:x}""##), draw);
     }
 
     pub fn lines(&mut self, lines: &[impl AsRef<[Point]>], pen: Pen) {
@@ -79,12 +92,16 @@ impl Canvas {
         }
     }
 
-    /// Fills the part of a polygon that lies inside the frame.
-    pub fn area(&mut self, outline: &[Point], colour: Color, opacity: f64) {
-        self.element(format!(
-            r##"<path d="{}Z" fill="#{colour:x}" fill-opacity="{opacity}" clip-path="url(#frame)"/>"##,
-            path(outline)
-        ));
+    /// Fills what lies inside the frame and inside outlines, where one that runs the other way
+    /// round is a hole.
+    pub fn area(&mut self, outlines: &[Vec<Point>], colour: Color, opacity: f64) {
+        let style = format!(r#"fill-opacity="{opacity}" clip-path="url(#frame)""#);
+        self.group(&style, |canvas| canvas.polygons(outlines, colour));
+    }
+
+    pub fn polygons(&mut self, outlines: &[Vec<Point>], colour: Color) {
+        let path: String = outlines.iter().map(|outline| path(outline) + "Z").collect();
+        self.element(format!(r##"<path d="{path}" fill="#{colour:x}"/>"##));
     }
 
     pub fn patch(&mut self, rect: Rect, colour: Color, opacity: f64) {
@@ -101,9 +118,8 @@ impl Canvas {
     pub fn image(&mut self, rect: Rect, colour: impl Fn(usize, usize) -> Color) {
         let (columns, rows) = (pixels(rect.width), pixels(rect.height));
         let colours = (0..columns * rows).map(|index| colour(index % columns, index / columns));
-        let bytes = colours.flat_map(|Color { r, g, b }| [r, g, b, u8::MAX]).collect();
-        let png = IntSize::from_wh(columns as u32, rows as u32)
-            .and_then(|size| Pixmap::from_vec(bytes, size)?.encode_png().ok())
+        let bytes: Vec<u8> = colours.flat_map(|colour| colour.into_array()).collect();
+        let png = raster::png(columns as u32, rows as u32, &bytes)
             .expect("the rectangle holds at least one pixel");
         self.element(format!(
             r#"<image {} preserveAspectRatio="none" image-rendering="optimizeSpeed" xlink:href="data:image/png;base64,{}"/>"#,
@@ -113,17 +129,31 @@ impl Canvas {
     }
 
     pub fn text(&mut self, label: &Label, at: Point, Setting { size, anchor, angle }: Setting) {
-        let anchor = match anchor {
-            Anchor::Start => "start",
-            Anchor::Middle => "middle",
-            Anchor::End => "end",
+        if label.is_empty() {
+            return;
+        }
+        let (anchor, before) = match anchor {
+            Anchor::Start => ("start", 0.0),
+            Anchor::Middle => ("middle", 0.5),
+            Anchor::End => ("end", 1.0),
         };
-        let turn = if angle == 0.0 { String::new() } else { format!(" rotate({})", -angle) };
+        let turn = if angle == 0.0 { String::new() } else { format!(" rotate({:.1})", -angle) };
+        let mut style = format!(r#"transform="translate({}){turn}""#, pair(at));
+        if self.lettering == Lettering::Outlines {
+            let outlines = self.glyphs.set(label, size, -before * font::width(label, size));
+            self.group(&style, |canvas| canvas.element(outlines));
+            style += r#" fill-opacity="0""#;
+        }
         self.element(format!(
-            r#"<text transform="translate({}){turn}" text-anchor="{anchor}" xml:space="preserve">{}</text>"#,
-            pair(at),
+            r#"<text {style} text-anchor="{anchor}" xml:space="preserve">{}</text>"#,
             spans(label, size)
         ));
+    }
+
+    fn group(&mut self, attributes: &str, draw: impl FnOnce(&mut Self)) {
+        self.element(format!("<g {attributes}>"));
+        draw(self);
+        self.element("</g>".to_owned());
     }
 
     fn element(&mut self, element: String) {
@@ -137,26 +167,7 @@ pub fn pixels(length: f64) -> usize {
     (length * PIXELS_PER_POINT).round() as usize
 }
 
-fn spans(label: &Label, size: f64) -> String {
-    let mut markup = String::new();
-    let mut drop = 0.0;
-    for span in label.spans.iter().filter(|span| !span.text.is_empty()) {
-        let face = match span.face {
-            Face::Upright => "",
-            Face::Italic => r#" font-style="oblique""#,
-            Face::Bold => r#" font-weight="bold""#,
-        };
-        // Browsers disagree about `baseline-shift`, so each span steps from the one before.
-        let step = rounded(size * (span.level.drop() - drop));
-        drop = span.level.drop();
-        let size = rounded(size * span.level.size());
-        let text = span.text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        markup += &format!(r#"<tspan font-size="{size}" dy="{step}"{face}>{text}</tspan>"#);
-    }
-    markup
-}
-
-fn stroke(Pen { colour, width, dashes }: Pen) -> String {
+fn stroke(Pen { colour, width, dashes, .. }: Pen) -> String {
     let solid = format!(r##"stroke="#{colour:x}" stroke-width="{}""##, rounded(width));
     if dashes.is_empty() { solid } else { format!(r#"{solid} stroke-dasharray="{dashes}""#) }
 }
@@ -175,6 +186,6 @@ fn pair(point: Point) -> String {
 }
 
 /// Hundredths of a point are far finer than a printer, and keep files small.
-fn rounded(length: f64) -> f64 {
+pub fn rounded(length: f64) -> f64 {
     (length * 100.0).round() / 100.0
 }

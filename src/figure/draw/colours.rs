@@ -2,16 +2,13 @@
 
 use colorous::{Color, RED_BLUE, VIRIDIS};
 
-use super::axis::{Facing, PARTS, VerticalAxis};
+use super::axis::{VerticalAxis, parts};
 use super::canvas::{Canvas, pixels};
 use super::geometry::Rect;
 use super::ruler::{Fit, Ruler, SMALLEST_SPAN};
-use super::style::{FRAME_HEIGHT, FRAME_WIDTH, GAP, Pen};
+use super::style::Pen;
 use super::ticks::{Tick, ticks};
-use crate::figure::{Colouring, Label, Scale};
-
-const BAR: Rect =
-    Rect { left: FRAME_WIDTH + 2.0 * GAP, top: 0.0, width: 7.2, height: FRAME_HEIGHT };
+use crate::figure::{Axis, Colouring, Label, Scale};
 
 /// Viridis ends in a yellow too faint for a line on white.
 const VIRIDIS_END: f64 = 0.94;
@@ -22,7 +19,7 @@ const PALEST: f64 = 0.3;
 /// A [`Colouring`] with its range settled.
 pub struct ColourBar<'a> {
     rulers: Rulers<'a>,
-    axis: VerticalAxis,
+    label: &'a Label,
 }
 
 enum Rulers<'a> {
@@ -36,32 +33,36 @@ impl<'a> ColourBar<'a> {
         match colouring {
             Colouring::Sequential(axis) => {
                 let ruler = Ruler::of(axis, values, Fit::Tight);
-                let axis = VerticalAxis::new(ticks(&ruler, PARTS), &axis.label);
-                Self { rulers: Rulers::Sequential(ruler), axis }
+                Self { rulers: Rulers::Sequential(ruler), label: &axis.label }
             }
-            Colouring::Diverging { label, negative, positive } => {
-                let lowest = values.clone().fold(-SMALLEST_SPAN, f64::min);
-                let highest = values.fold(SMALLEST_SPAN, f64::max);
+            Colouring::Diverging { axis: Axis { label, limits, .. }, negative, positive } => {
+                let range = (values.clone().fold(0.0, f64::min), values.fold(0.0, f64::max));
+                let (lowest, highest) = limits.unwrap_or(range);
+                let (lowest, highest) = (lowest.min(-SMALLEST_SPAN), highest.max(SMALLEST_SPAN));
                 let negative = Ruler::between(negative, lowest, 0.0);
-                Self::diverging(label, negative, Ruler::between(positive, 0.0, highest))
+                let positive = Ruler::between(positive, 0.0, highest);
+                Self { rulers: Rulers::Diverging { negative, positive }, label }
             }
         }
     }
 
-    fn diverging(label: &Label, negative: Ruler<'a>, positive: Ruler<'a>) -> Self {
+    /// The ticks and title of a bar of this height.
+    pub fn axis(&self, height: f64) -> VerticalAxis {
         let half = |ruler: &Ruler, start: f64| {
-            // With five parts there is always a tick besides zero to give the side its scale.
-            let ticks = ticks(ruler, 5).into_iter();
+            // From three parts up, there is always a tick besides zero to give the side its scale.
+            let ticks = ticks(ruler, parts(height / 2.0)).into_iter();
             let ticks =
                 ticks.map(move |tick| Tick { fraction: start + tick.fraction / 2.0, ..tick });
             ticks.filter(|tick| tick.fraction != 0.5)
         };
-        let zero = Tick { fraction: 0.5, label: Some(Label::text("0")) };
-        let ticks = half(&negative, 0.0).chain([zero]).chain(half(&positive, 0.5)).collect();
-        Self {
-            axis: VerticalAxis::new(ticks, label),
-            rulers: Rulers::Diverging { negative, positive },
-        }
+        let ticks = match &self.rulers {
+            Rulers::Sequential(ruler) => ticks(ruler, parts(height)),
+            Rulers::Diverging { negative, positive } => {
+                let zero = Tick { fraction: 0.5, label: Some(Label::text("0")) };
+                half(negative, 0.0).chain([zero]).chain(half(positive, 0.5)).collect()
+            }
+        };
+        VerticalAxis::new(ticks, self.label, height)
     }
 
     pub fn colour(&self, value: f64) -> Color {
@@ -84,16 +85,10 @@ impl<'a> ColourBar<'a> {
         }
     }
 
-    /// The room needed to the right of the frame.
-    pub fn depth(&self) -> f64 {
-        BAR.left + BAR.width - FRAME_WIDTH + self.axis.depth()
-    }
-
-    pub fn draw(&self, canvas: &mut Canvas) {
-        let rows = pixels(BAR.height) as f64;
-        canvas.image(BAR, |_, row| self.colour_at(1.0 - (row as f64 + 0.5) / rows));
-        canvas.outline(BAR, Pen::FRAME);
-        self.axis.draw(canvas, BAR.left + BAR.width, Facing::Right);
+    pub fn draw(&self, canvas: &mut Canvas, bar: Rect) {
+        let rows = pixels(bar.height) as f64;
+        canvas.image(bar, |_, row| self.colour_at(1.0 - (row as f64 + 0.5) / rows));
+        canvas.outline(bar, Pen::FRAME);
     }
 }
 
@@ -103,10 +98,10 @@ fn sequential(fraction: f64) -> Color {
 
 /// From dark at 0 to pale at 1.
 fn red(fraction: f64) -> Color {
-    RED_BLUE.eval_continuous(fraction * (1.0 - PALEST) / 2.0)
+    RED_BLUE.eval_continuous(fraction.max(0.0) * (1.0 - PALEST) / 2.0)
 }
 
 /// From pale at 0 to dark at 1.
 fn blue(fraction: f64) -> Color {
-    RED_BLUE.eval_continuous(1.0 - (1.0 - fraction) * (1.0 - PALEST) / 2.0)
+    RED_BLUE.eval_continuous(1.0 - (1.0 - fraction.min(1.0)) * (1.0 - PALEST) / 2.0)
 }

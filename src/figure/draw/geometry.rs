@@ -2,11 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::style::{FRAME_HEIGHT, FRAME_WIDTH, PIXELS_PER_POINT};
+use super::style::PIXELS_PER_POINT;
 use crate::figure::Point;
-
-/// The rectangle between a panel's axes.
-pub const FRAME: Rect = Rect { left: 0.0, top: 0.0, width: FRAME_WIDTH, height: FRAME_HEIGHT };
 
 #[derive(Clone, Copy)]
 pub struct Rect {
@@ -17,6 +14,16 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// A rectangle at the origin, as a panel's frame is.
+    pub fn sized(width: f64, height: f64) -> Self {
+        Self { left: 0.0, top: 0.0, width, height }
+    }
+
+    pub fn contains(self, place: Point) -> bool {
+        (0.0..=self.width).contains(&(place.x - self.left))
+            && (0.0..=self.height).contains(&(place.y - self.top))
+    }
+
     pub fn around(centre: Point, width: f64, height: f64) -> Self {
         Self { left: centre.x - width / 2.0, top: centre.y - height / 2.0, width, height }
     }
@@ -26,8 +33,13 @@ pub fn point(x: f64, y: f64) -> Point {
     Point { x, y }
 }
 
-pub fn in_frame(place: &Point) -> bool {
-    (0.0..=FRAME_WIDTH).contains(&place.x) && (0.0..=FRAME_HEIGHT).contains(&place.y)
+/// The place a share of the way. It gives the ends back exactly, so that segments still join.
+pub fn between(from: Point, to: Point, share: f64) -> Point {
+    point(from.x * (1.0 - share) + to.x * share, from.y * (1.0 - share) + to.y * share)
+}
+
+pub fn distance(a: Point, b: Point) -> f64 {
+    (a.x - b.x).hypot(a.y - b.y)
 }
 
 pub fn same_pixel_column(a: f64, b: f64) -> bool {
@@ -51,16 +63,19 @@ pub fn thinned(line: &[Point]) -> Vec<Point> {
 }
 
 /// The places inside the frame, with one kept from each square of side `spacing`.
-pub fn distinct(places: impl IntoIterator<Item = Point>, spacing: f64) -> Vec<Point> {
+pub fn distinct(places: impl IntoIterator<Item = Point>, frame: Rect, spacing: f64) -> Vec<Point> {
     let mut taken = HashSet::new();
     let square = |place: &Point| ((place.x / spacing) as u32, (place.y / spacing) as u32);
-    places.into_iter().filter(|place| in_frame(place) && taken.insert(square(place))).collect()
+    places
+        .into_iter()
+        .filter(|place| frame.contains(*place) && taken.insert(square(place)))
+        .collect()
 }
 
 /// The pieces of a line that lie inside the frame.
-pub fn clipped(line: &[Point]) -> Vec<Vec<Point>> {
+pub fn clipped(line: &[Point], frame: Rect) -> Vec<Vec<Point>> {
     let mut pieces: Vec<Vec<Point>> = Vec::new();
-    for [from, to] in line.windows(2).filter_map(|ends| clipped_segment(ends[0], ends[1])) {
+    for [from, to] in line.windows(2).filter_map(|ends| clipped_segment(ends[0], ends[1], frame)) {
         match pieces.last_mut() {
             Some(piece) if piece.last() == Some(&from) => piece.push(to),
             _ => pieces.push(vec![from, to]),
@@ -70,9 +85,9 @@ pub fn clipped(line: &[Point]) -> Vec<Vec<Point>> {
 }
 
 /// The method of Liang and Barsky: narrow the stretch of the segment one direction at a time.
-fn clipped_segment(from: Point, to: Point) -> Option<[Point; 2]> {
+fn clipped_segment(from: Point, to: Point, frame: Rect) -> Option<[Point; 2]> {
     let (mut enter, mut leave) = (0.0_f64, 1.0_f64);
-    for (start, end, limit) in [(from.x, to.x, FRAME_WIDTH), (from.y, to.y, FRAME_HEIGHT)] {
+    for (start, end, limit) in [(from.x, to.x, frame.width), (from.y, to.y, frame.height)] {
         if start != end {
             let [near, far] = [0.0, limit].map(|side| (side - start) / (end - start));
             enter = enter.max(near.min(far));
@@ -81,7 +96,5 @@ fn clipped_segment(from: Point, to: Point) -> Option<[Point; 2]> {
             return None;
         }
     }
-    // This form gives the ends back exactly, so that uncut segments still join.
-    let along = |s: f64| point(from.x * (1.0 - s) + to.x * s, from.y * (1.0 - s) + to.y * s);
-    (enter <= leave).then(|| [along(enter), along(leave)])
+    (enter <= leave).then(|| [enter, leave].map(|share| between(from, to, share)))
 }

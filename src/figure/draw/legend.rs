@@ -4,7 +4,7 @@ use super::canvas::{Anchor, Canvas, Setting};
 use super::geometry::{Rect, point};
 use super::heat_map::hatching;
 use super::marks::{self, BAND_OPACITY, DOT_RADIUS};
-use super::style::{FRAME_WIDTH, GAP, Pen, SMALL_TEXT};
+use super::style::{GAP, Pen, SMALL_TEXT, shade};
 use crate::figure::font::{self, DIGIT_HEIGHT};
 use crate::figure::{Ink, Label, LegendEntry, Point, Swatch};
 
@@ -24,17 +24,17 @@ struct Placed {
 
 impl Legend {
     /// Lets the entries flow like words, in rows no wider than the frame.
-    pub fn new(entries: &[LegendEntry]) -> Self {
+    pub fn new(entries: &[LegendEntry], room: f64) -> Self {
         let (mut left, mut row) = (0.0, 0);
         let place = |LegendEntry { swatch, label }: &LegendEntry| {
             let indent = swatch_width(*swatch) + GAP;
-            let label = font::shortened(label, SMALL_TEXT, FRAME_WIDTH - indent);
+            let label = font::shortened(label, SMALL_TEXT, room - indent);
             let width = indent + font::width(&label, SMALL_TEXT);
-            if left > 0.0 && left + width > FRAME_WIDTH {
+            if left > 0.0 && left + width > room {
                 (left, row) = (0.0, row + 1);
             }
             let placed = Placed { swatch: *swatch, label, left, row };
-            left += width + 3.0 * GAP;
+            left += width + 2.5 * GAP;
             placed
         };
         Self { entries: entries.iter().map(place).collect() }
@@ -58,8 +58,8 @@ impl Legend {
 
 fn swatch_width(swatch: Swatch) -> f64 {
     match swatch {
-        Swatch::Line(_) => 17.0,
-        Swatch::Band(_) | Swatch::ZeroBoundary => 11.0,
+        Swatch::Line(_) | Swatch::DottedLine(_) => 17.0,
+        Swatch::Band(_) | Swatch::Region(_) | Swatch::ZeroBoundary => 11.0,
         _ => SWATCH_HEIGHT,
     }
 }
@@ -71,7 +71,15 @@ fn draw_swatch(canvas: &mut Canvas, swatch: Swatch, centre: Point, pen: impl Fn(
     match swatch {
         Swatch::Line(ink) => canvas.lines(&[across], pen(ink)),
         Swatch::Band(ink) => canvas.patch(rect, pen(ink).colour, BAND_OPACITY),
-        Swatch::Dot(ink) => canvas.dots(&[centre], DOT_RADIUS, pen(ink).colour),
+        Swatch::Dot(ink) => marks::symbols(canvas, &[centre], DOT_RADIUS, pen(ink)),
+        Swatch::DottedLine(ink) => {
+            canvas.lines(&[across], pen(ink));
+            marks::symbols(canvas, &[centre], DOT_RADIUS, pen(ink));
+        }
+        Swatch::Region(number) => {
+            canvas.patch(rect, shade(number), 1.0);
+            canvas.outline(rect, Pen::FAINT);
+        }
         Swatch::ErrorBar(ink) => {
             canvas.lines(&marks::error_bar(down), marks::thin(pen(ink).colour))
         }

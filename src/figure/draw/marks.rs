@@ -1,5 +1,7 @@
 //! The look of each mark, shared by the data and the legend. Places are on the page.
 
+use std::f64::consts::TAU;
+
 use colorous::Color;
 
 use super::canvas::Canvas;
@@ -16,11 +18,11 @@ pub fn line(canvas: &mut Canvas, places: &[Point], pen: Pen) {
     for stretch in places.split(|place| !place.is_finite()) {
         match thinned(stretch).as_slice() {
             [place] => lone.push(*place),
-            stretch => pieces.extend(clipped(stretch)),
+            stretch => pieces.extend(clipped(stretch, canvas.frame)),
         }
     }
     canvas.lines(&pieces, pen);
-    dots(canvas, lone, pen.width, pen.colour);
+    dots(canvas, lone, pen.width, pen);
 }
 
 /// The area between lower and upper ends, widened to its envelope in each column of pixels.
@@ -39,13 +41,28 @@ pub fn band(canvas: &mut Canvas, ends: &[[Point; 2]], colour: Color) {
             [] => {}
             // One interval has no area.
             [top, bottom] => error_bars(canvas, &[[top, bottom]], colour),
-            _ => canvas.area(&outline, colour, BAND_OPACITY),
+            _ => canvas.area(&[outline], colour, BAND_OPACITY),
         }
     }
 }
 
-pub fn dots(canvas: &mut Canvas, places: Vec<Point>, radius: f64, colour: Color) {
-    canvas.dots(&distinct(places, 1.0 / PIXELS_PER_POINT), radius, colour);
+/// A dot at each place in the frame.
+pub fn dots(canvas: &mut Canvas, places: Vec<Point>, radius: f64, pen: Pen) {
+    symbols(canvas, &distinct(places, canvas.frame, 1.0 / PIXELS_PER_POINT), radius, pen);
+}
+
+/// Dots in the pen's shape, or round ones if they are too small to have a shape.
+pub fn symbols(canvas: &mut Canvas, places: &[Point], radius: f64, pen: Pen) {
+    if pen.corners == 0 || radius < DOT_RADIUS {
+        return canvas.dots(places, radius, pen.colour);
+    }
+    // A polygon must reach further than a circle to look as large.
+    let reach = radius * (1.0 + 1.2 / pen.corners as f64);
+    let polygon = |centre: &Point| {
+        let angles = (0..pen.corners).map(|corner| TAU * corner as f64 / pen.corners as f64);
+        angles.map(|at| point(centre.x + reach * at.sin(), centre.y - reach * at.cos())).collect()
+    };
+    canvas.polygons(&places.iter().map(polygon).collect::<Vec<_>>(), pen.colour);
 }
 
 /// A radius that shrinks as the dots crowd, down to a speck for a bifurcation diagram.
@@ -54,8 +71,9 @@ pub fn dot_radius(count: usize) -> f64 {
 }
 
 pub fn error_bars(canvas: &mut Canvas, ends: &[[Point; 2]], colour: Color) {
+    let frame = canvas.frame;
     let whole = ends.iter().filter(|ends| ends.iter().all(Point::is_finite));
-    let lines = whole.flat_map(|ends| error_bar(*ends)).flat_map(|line| clipped(&line));
+    let lines = whole.flat_map(|ends| error_bar(*ends)).flat_map(|line| clipped(&line, frame));
     canvas.lines(&lines.collect::<Vec<_>>(), thin(colour));
 }
 

@@ -1,11 +1,9 @@
-//! Sizes in points, colours and dashes. One panel fills a column of a journal's page.
+//! Sizes in points, colours and dashes.
 
 use colorous::Color;
 
 pub const PIXELS_PER_POINT: f64 = 300.0 / 72.0;
 
-pub const FRAME_WIDTH: f64 = 192.0;
-pub const FRAME_HEIGHT: f64 = 132.0;
 /// The space between things that belong together, such as a tick and its label.
 pub const GAP: f64 = 3.0;
 
@@ -30,6 +28,23 @@ const SERIES: [(u32, &str); 8] = [
     (0x8c8c8c, ""),
 ];
 
+/// The corners of each series' dots, which tell them apart in black and white. A circle has none.
+const CORNERS: [usize; 4] = [0, 3, 4, 5];
+
+/// Fills that grow darker in turn, so that they differ in grey too.
+const SHADES: [u32; 5] = [0xe3f0f9, 0xf5c873, 0xcf6a32, 0x2f6690, 0x3d2f4f];
+
+/// The fill of the region with this number.
+pub fn shade(number: usize) -> Color {
+    rgb(SHADES[number % SHADES.len()])
+}
+
+/// Black or white, whichever stands out against a colour.
+pub fn contrasting(Color { r, g, b }: Color) -> Color {
+    let brightness = 0.3 * f64::from(r) + 0.59 * f64::from(g) + 0.11 * f64::from(b);
+    if brightness < 115.0 { WHITE } else { BLACK }
+}
+
 /// How many series can be told apart.
 pub const SERIES_COUNT: usize = SERIES.len();
 
@@ -40,6 +55,8 @@ pub struct Pen {
     pub width: f64,
     /// An SVG dash array, or nothing for a solid line.
     pub dashes: &'static str,
+    /// The corners of a dot, or 0 for a round one.
+    pub corners: usize,
 }
 
 impl Pen {
@@ -48,12 +65,12 @@ impl Pen {
     pub const BOUNDARY: Self = Self::solid(BLACK, 0.8);
 
     pub const fn solid(colour: Color, width: f64) -> Self {
-        Self { colour, width, dashes: "" }
+        Self { colour, width, dashes: "", corners: 0 }
     }
 
     pub fn series(number: usize) -> Self {
         let (colour, dashes) = SERIES[number % SERIES_COUNT];
-        Self { colour: rgb(colour), width: 1.1, dashes }
+        Self { colour: rgb(colour), width: 1.1, dashes, corners: CORNERS[number % CORNERS.len()] }
     }
 }
 
