@@ -20,6 +20,7 @@
 
 mod compile;
 pub mod figure;
+pub mod gallery;
 mod language;
 pub mod network;
 mod solve;

@@ -24,6 +24,15 @@ pub enum Command {
         after_help = "Example:\n  lagflow sweep queue --vary tau=0.25:3:50 --measure 'low=min(y)' --plot low.png"
     )]
     Sweep(Sweep),
+    /// Draw a CSV file, with measurements laid over it
+    #[command(after_help = "Example:\n  lagflow plot queue.csv measured.csv -y y -o queue.pdf")]
+    Plot(crate::plotting::Plot),
+    /// Build the figures that TOML specs describe, and write the data behind them
+    #[command(after_help = "Example:\n  lagflow figures figures/low.toml")]
+    Figures {
+        /// Specs, or folders of them [default: figures]
+        specs: Vec<PathBuf>,
+    },
     /// List the built-in models, or print one
     #[command(after_help = "Example:\n  lagflow models queue > my-queue.lag")]
     Models {
@@ -94,6 +103,9 @@ pub struct ResultOptions {
     /// Draw the results: FILE.svg, FILE.png or FILE.pdf
     #[arg(long, value_name = "FILE")]
     pub plot: Option<PathBuf>,
+    /// The figure's size on paper: single, double, 120mm or 120x80mm
+    #[arg(long, requires = "plot")]
+    pub size: Option<lagflow::figure::Size>,
     /// Report the method, steps, rejections and evaluations on standard error
     #[arg(long)]
     pub stats: bool,

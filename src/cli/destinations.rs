@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use lagflow::figure::{Figure, Format};
+use lagflow::figure::{Figure, Format, Size};
 use lagflow::table::OutputFile;
 
 use crate::exit::Exit;
@@ -42,15 +42,17 @@ fn naming(path: &Path, error: &io::Error) -> io::Error {
 /// The file of `--plot`.
 pub struct Picture {
     format: Format,
+    size: Option<Size>,
     destination: Destination,
 }
 
 impl Picture {
-    pub fn open(path: &Path) -> Result<Self, Exit> {
-        Ok(Self { format: Format::of(path)?, destination: Destination::open(path)? })
+    pub fn open(path: &Path, size: Option<Size>) -> Result<Self, Exit> {
+        Ok(Self { format: Format::of(path)?, size, destination: Destination::open(path)? })
     }
 
-    pub fn draw(mut self, figure: &Figure) -> Result<(), Exit> {
+    pub fn draw(mut self, mut figure: Figure) -> Result<(), Exit> {
+        figure.size = self.size.or(figure.size);
         self.destination.write(&figure.render(self.format)?)?;
         Ok(self.destination.complete()?)
     }

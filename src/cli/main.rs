@@ -3,6 +3,8 @@
 mod arguments;
 mod destinations;
 mod exit;
+mod gallery;
+mod plotting;
 mod solving;
 
 use std::io::Write;
@@ -18,6 +20,8 @@ fn main() -> ExitCode {
     let done = match Arguments::parse().command {
         Command::Run(run) => solving::run(&run),
         Command::Sweep(sweep) => solving::sweep(&sweep),
+        Command::Plot(plot) => plot.run(),
+        Command::Figures { specs } => gallery::build(&specs),
         Command::Models { name } => models(name.as_deref()),
     };
     done.map_or_else(Exit::report, |()| ExitCode::SUCCESS)

@@ -31,7 +31,8 @@ fn solve(Run { model, results, solver }: &Run, study: Study) -> Result<(), Exit>
     let outputs: Vec<_> =
         results.output.iter().chain(&results.plot).map(PathBuf::as_path).collect();
     check_distinct(plan.files().chain([model.model.as_path()]), &outputs)?;
-    let picture = results.plot.as_deref().map(Picture::open).transpose()?;
+    let picture =
+        results.plot.as_deref().map(|path| Picture::open(path, results.size)).transpose()?;
     if let (Some(layout), Some(_)) = (sweep_layout(&plan), &picture) {
         layout.check(&plan.axes().map(|(count, _)| count as usize).collect::<Vec<_>>())?;
     }
@@ -58,7 +59,7 @@ fn solve(Run { model, results, solver }: &Run, study: Study) -> Result<(), Exit>
     if results.stats {
         say(&statistics(&report.work));
     }
-    let drawn = picture.map(|picture| picture.draw(&figure(&plan, &kept)?)).transpose();
+    let drawn = picture.map(|picture| picture.draw(figure(&plan, &kept)?)).transpose();
     match (failures(&report), drawn) {
         (Some(failures), Err(Exit::BadInput(undrawn))) => {
             Err(Exit::SolveFailed(format!("{failures}\n{undrawn}")))

@@ -6,6 +6,7 @@ mod file;
 mod names;
 mod number;
 mod output;
+mod read;
 mod rows;
 mod series;
 mod sheet;

@@ -1,0 +1,118 @@
+//! Where a table comes from: a CSV file, or a study in the words of the command line.
+
+use std::path::{Path, PathBuf};
+
+use super::section::{Section, Value};
+use crate::table::{Cell, FileError, Table, rounded};
+use crate::{Diagnostics, Method, Model, Study};
+
+const STUDY_KEYS: [&str; 16] = [
+    "model", "set", "vary", "samples", "measure", "at", "every", "show", "runs", "seed", "until",
+    "from", "rtol", "atol", "method", "like",
+];
+
+/// The solver is good for about this many digits, and more would only make the files larger.
+const DIGITS: usize = 7;
+
+type Built = Result<Study, Diagnostics>;
+
+pub enum Source {
+    File(PathBuf),
+    Study(Box<Study>),
+}
+
+impl Source {
+    /// Reads the table `name` of `data`. File names are relative to `folder`.
+    pub fn read(data: &Section, name: &str, folder: &Path) -> Result<Self, FileError> {
+        let own = data.section(name)?;
+        if let Some(file) = own.get::<String>("file")? {
+            own.allow(&["file"])?;
+            return Ok(Self::File(folder.join(file)));
+        }
+        own.allow(&[&STUDY_KEYS[..], &["file"]].concat())?;
+        // Only an earlier table may be named, so that no chain is a circle.
+        let mut earlier: Vec<_> = data.keys().into_iter().map(|other| (other, other)).collect();
+        let mut last = name;
+        let mut chain = vec![own];
+        loop {
+            earlier.truncate(earlier.iter().take_while(|(other, _)| *other != last).count());
+            let Some(base) = chain[chain.len() - 1].choice("like", &earlier)? else { break };
+            chain.push(data.section(base)?);
+            last = base;
+        }
+        Options(chain).study(folder).map(|study| Self::Study(Box::new(study)))
+    }
+
+    /// The table, or the cause of there being none. Failed points of a sweep are rows like others.
+    pub fn table(&self) -> Result<Table, String> {
+        match self {
+            Self::File(path) => Table::read(path).map_err(|fault| fault.to_string()),
+            Self::Study(study) => match study.solve() {
+                Ok(results) => Ok(shortened(&results.table)),
+                Err(fault) => Err(fault.to_string()),
+            },
+        }
+    }
+}
+
+/// The table of a study, and then those that it is `like`. The first to have a key gives its value.
+struct Options<'a>(Vec<Section<'a>>);
+
+impl<'a> Options<'a> {
+    fn study(&self, folder: &Path) -> Result<Study, FileError> {
+        let beside = |name: String| match folder.join(&name) {
+            path if path.is_file() || name.ends_with(".lag") || name.ends_with(".csv") => path,
+            _ => name.into(),
+        };
+        let home = self.holder("model");
+        let model = Model::load(beside(home.require("model")?));
+        let mut study = Study::new(model.map_err(|fault| home.error("model", fault))?);
+        study = self.apply(study, "set", |study, text: String| study.set(&text))?;
+        study = self.apply(study, "until", Study::until)?;
+        study = self.apply(study, "from", Study::from)?;
+        study = self.apply(study, "vary", |study, text: String| study.vary(&text))?;
+        study = self.apply(study, "samples", Study::samples)?;
+        study = self.apply(study, "measure", |study, text: String| study.measure(&text))?;
+        study = self.apply(study, "show", |study, text: String| study.show(&text))?;
+        study = self.apply(study, "every", Study::every)?;
+        study = self.apply(study, "runs", Study::runs)?;
+        study = self.apply(study, "seed", |study, seed| Ok(study.seed(seed)))?;
+        study = self.apply(study, "rtol", Study::rtol)?;
+        study = self.apply(study, "atol", Study::atol)?;
+        let home = self.holder("at");
+        if let Some(when) = home.get("at")? {
+            let when = beside(when);
+            study = study.at(&when.to_string_lossy()).map_err(|fault| home.error("at", fault))?;
+        }
+        let method = self.holder("method").choice("method", &Method::NAMED)?;
+        Ok(study.method(method.unwrap_or_default()))
+    }
+
+    /// Applies an option once for each of its values.
+    fn apply<T: Value>(
+        &self,
+        study: Study,
+        key: &str,
+        option: impl Fn(Study, T) -> Built,
+    ) -> Result<Study, FileError> {
+        let home = self.holder(key);
+        home.list(key)?.into_iter().try_fold(study, option).map_err(|fault| home.error(key, fault))
+    }
+
+    fn holder(&self, key: &str) -> &Section<'a> {
+        self.0.iter().find(|section| section.has(key)).unwrap_or(&self.0[0])
+    }
+}
+
+/// The table with its values rounded. Times and the first parameter keep every digit.
+fn shortened(table: &Table) -> Table {
+    let mut short = Table::new(table.names());
+    let places = table.position("t").unwrap_or(0);
+    for row in table.rows() {
+        short.push(row.iter().enumerate().map(|(column, cell)| match cell {
+            Cell::Number(value) if column > places => rounded(*value, DIGITS).into(),
+            _ => cell.clone(),
+        }));
+    }
+    short
+}
