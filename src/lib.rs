@@ -27,6 +27,7 @@ mod study;
 pub mod table;
 mod tape;
 
+pub use compile::Mode;
 pub use language::{BUILT_IN_MODELS, BuiltInModel, Diagnostic, Diagnostics, Model};
 pub use solve::{Cause, Failure, Method, Work};
 pub use study::{Error, Plan, Report, Results, Shape, Study};

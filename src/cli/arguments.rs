@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use lagflow::{Diagnostics, Method, Model, Study};
+use lagflow::{Diagnostics, Method, Mode, Model, Study};
 
 /// Sweep, plot and test ordinary, delay and stochastic equations of load balancing.
 #[derive(Parser)]
@@ -61,6 +61,9 @@ pub struct ModelOptions {
     /// Change a parameter, a family, one member or a graph: tau=2, 'c[2]=0.01', 'G=ring(8)'
     #[arg(long, value_name = "NAME=VALUE")]
     set: Vec<String>,
+    /// Transitions as differential equations, or as one random firing at a time
+    #[arg(long, default_value = "fluid", ignore_case = true, value_parser = one_of(&Mode::NAMED))]
+    pub mode: Mode,
     /// End at this time
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     until: Option<f64>,
@@ -145,7 +148,7 @@ pub fn apply<T>(
 impl ModelOptions {
     pub fn study(&self) -> Built {
         let study = apply(
-            Study::new(Model::load(&self.model)?),
+            Study::new(Model::load(&self.model)?).mode(self.mode),
             self.set.iter().map(String::as_str),
             Study::set,
         )?;

@@ -103,10 +103,15 @@ fn failures(report: &Report) -> Option<String> {
 }
 
 fn statistics(work: &Work) -> String {
-    let Work { methods, steps, rejections, evaluations, jacobians, events } = work;
-    let methods = methods.iter().map(|method| method.name()).collect::<Vec<_>>().join(", ");
+    let Work { methods, steps, rejections, evaluations, jacobians, events, firings } = work;
+    let methods = methods
+        .iter()
+        .map(|method| method.name())
+        .chain(methods.is_empty().then_some("direct"))
+        .collect::<Vec<_>>()
+        .join(", ");
     format!(
-        "method: {methods}\nsteps: {steps}\nrejections: {rejections}\nevaluations: {evaluations}\njacobians: {jacobians}\nevents: {events}"
+        "method: {methods}\nsteps: {steps}\nrejections: {rejections}\nevaluations: {evaluations}\njacobians: {jacobians}\nevents: {events}\nfirings: {firings}"
     )
 }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::lowering::{Lowered, Lowering};
 use super::program::{Event, Fixed, Program};
-use super::request::{Request, Rows};
+use super::request::{Mode, Request, Rows};
 use super::scope::Scope;
 use super::watches::{Watches, taps};
 use crate::language::syntax::Expr;
@@ -165,7 +165,7 @@ impl<'a> Lowering<'a> {
 
     /// Lowers all that makes the states change. Gives the events and their conditions.
     fn dynamics(&mut self) -> Result<(Vec<Event>, Vec<Node>), Diagnostics> {
-        let model = self.model;
+        let (model, mode) = (self.model, self.request.mode);
         self.number_states()?;
         let started = self.start_states();
         self.faults.keep(started);
@@ -174,7 +174,11 @@ impl<'a> Lowering<'a> {
         self.states.takes_sums = true;
         let mut rates = self.equations();
         let is_whole = self.graph.total_len(&rates) == self.states.is_changed.len();
-        for transition in model.transitions.iter().filter(|_| is_whole) {
+        if self.request.fires() && is_whole {
+            let reactions = self.reactions(&mut rates);
+            self.reactions = self.faults.keep(reactions);
+        }
+        for transition in model.transitions.iter().filter(|_| is_whole && mode == Mode::Fluid) {
             let added = self.add_fluid(transition, &mut rates);
             self.faults.keep(added);
         }
@@ -302,6 +306,16 @@ impl<'a> Lowering<'a> {
         let rate_nodes = watches.lock(&mut self.graph, &self.states.rates, true);
         let conditions = watches.lock(&mut self.graph, written_conditions, false);
         watches.follow_sources(&mut self.graph, &signals);
+        let mut reactions = self.reactions.take();
+        let observed = [
+            signals.as_slice(),
+            &column_nodes,
+            &events.iter().flat_map(|event| event.value_nodes.clone()).collect::<Vec<_>>(),
+        ]
+        .concat();
+        let jumps = reactions.as_mut().and_then(|reactions| {
+            self.schedule_firings(reactions, &mut watches, &conditions, &observed)
+        });
         let held = watches.held;
         let listed = watches.list(&mut self.graph);
         let settle =
@@ -313,6 +327,7 @@ impl<'a> Lowering<'a> {
             .chain(&settle)
             .chain(&signals)
             .chain(&column_nodes)
+            .chain(reactions.iter().flat_map(|reactions| &reactions.rate_nodes))
             .copied()
             .collect();
         // Holding a source's piece hides the read, which the equations as written still show.
@@ -330,6 +345,7 @@ impl<'a> Lowering<'a> {
             let past = self.history(&layout.stored.as_slice().into());
             initial.push(self.graph.widen(past, layout.stored.len()));
         }
+        let stores_equations = layout.stored.iter().any(|&state| !self.states.is_count(state));
         let (fed_back, is_neutral) = feedback(&self.graph, &layout, &rate_nodes);
 
         let Lowering { graph, pins, fixed, states, sources, measures, request, files, .. } = self;
@@ -338,7 +354,8 @@ impl<'a> Lowering<'a> {
         pins.sort_by_key(|&(node, _)| node);
         let pin_nodes: Vec<_> = pins.iter().map(|&(node, _)| node).collect();
         let pin_layout = Layout::new(layout.varied, 0, 0, 0);
-        let mut registers = layout.end();
+        let jumps = jumps.map(|outputs| Tape::incremental(&graph, &layout, &outputs, layout.end()));
+        let mut registers = jumps.as_ref().map_or(layout.end(), |code| code.tape.end());
         let mut tape = |outputs: &[Node]| {
             let tape = Tape::new(&graph, &layout, outputs, registers);
             registers = tape.end();
@@ -347,6 +364,9 @@ impl<'a> Lowering<'a> {
         // The tapes that run on lanes come first, so that a batch needs the fewest registers.
         let (rates, guards, signals) = (tape(&rate_nodes), tape(&listed.sampled), tape(&signals));
         events.iter_mut().for_each(|event| event.values = tape(&event.value_nodes));
+        if let Some(reactions) = &mut reactions {
+            (reactions.rates, reactions.jumps) = (tape(&reactions.rate_nodes), jumps);
+        }
         Program {
             pins: Tape::new(&graph, &pin_layout, &pin_nodes, pin_layout.end()),
             pinned: pins.iter().flat_map(|(_, values)| values.iter().copied()).collect(),
@@ -363,6 +383,8 @@ impl<'a> Lowering<'a> {
             rate_nodes,
             fed_back,
             is_neutral,
+            stores_equations,
+            reactions,
             sums: tape(&states.sums),
             bounds: states.bounds,
             state_names: states.names,

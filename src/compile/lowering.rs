@@ -9,6 +9,7 @@ use super::definitions::Family;
 use super::delay::Shifts;
 use super::measures::Measures;
 use super::program::Fixed;
+use super::reactions::Reactions;
 use super::request::Request;
 use super::scope::Scope;
 use super::sources::Sources;
@@ -52,6 +53,7 @@ pub struct Lowering<'a> {
     pub shifts: Shifts,
     pub sources: Sources,
     pub measures: Measures,
+    pub reactions: Option<Reactions>,
     pub elements: Elements,
     /// The integrals of the model, whose positions here number their variables.
     pub integrals: Vec<Span>,
@@ -78,6 +80,7 @@ impl<'a> Lowering<'a> {
             shifts: Shifts::default(),
             sources: Sources::default(),
             measures: Measures::default(),
+            reactions: None,
             elements: Elements::default(),
             integrals: Vec::new(),
             files: Vec::new(),

@@ -13,6 +13,7 @@ mod measures;
 mod members;
 mod networks;
 mod program;
+mod reactions;
 mod request;
 mod scope;
 mod sources;
@@ -24,4 +25,5 @@ pub use expression::OUT_OF_RANGE;
 pub use program::{
     Event, Fixed, Jacobian, Measure, Process, Program, Size, Statistic, Trigger, Watch, Watched,
 };
-pub use request::{Request, Rows, Setting, Value};
+pub use reactions::{RATE_SLACK, Reactions};
+pub use request::{Mode, Request, Rows, Setting, Value};

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::members::Members;
+use super::reactions::Reactions;
 use super::request::Rows;
 use crate::language::Span;
 use crate::table::Series;
-use crate::tape::{Graph, Indices, Layout, Node, Pattern, Source, Tape};
+use crate::tape::{Graph, Incremental, Indices, Layout, Node, Pattern, Source, Tape};
 
 /// The position of a value that is computed once for each solve, from its parameters.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +47,8 @@ pub struct Program {
     pub rate_nodes: Vec<Node>,
     /// The channels of the history that the equations read.
     pub fed_back: Vec<u32>,
+    /// Whether any stored state has an equation.
+    pub stores_equations: bool,
     /// Whether the equations read slopes in the past.
     pub is_neutral: bool,
     /// The last states are sums of others, kept so that one channel of history serves for many.
@@ -64,6 +67,7 @@ pub struct Program {
     pub guards: Tape,
     pub events: Vec<Event>,
     pub conditions: Vec<Node>,
+    pub reactions: Option<Reactions>,
     pub processes: Vec<Process>,
     pub tables: Vec<(Series, bool, Span)>,
 
@@ -144,6 +148,8 @@ pub enum Watched {
     Past { held: bool },
     /// A delay, which must not turn negative.
     Delay,
+    /// The hazard, at whose end a transition fires.
+    Hazard,
 }
 
 impl Watched {
@@ -153,7 +159,7 @@ impl Watched {
             Self::Sign { .. } | Self::Floor | Self::Time(Source::Process(_)) => 1,
             Self::Time(Source::Table(_)) => 3,
             Self::Past { held } => 2 * usize::from(held),
-            Self::Delay => 0,
+            Self::Delay | Self::Hazard => 0,
         }
     }
 }
@@ -257,6 +263,16 @@ impl Program {
         self.measures.iter().any(|measure| !matches!(measure.statistic, Statistic::Final))
     }
 
+    /// The number of signals that are followed.
+    pub fn followed(&self) -> usize {
+        if self.follows_signals() { self.measures.len() } else { 0 }
+    }
+
+    /// The reactions and their code, if nothing changes between their firings.
+    pub fn jumps(&self) -> Option<(&Reactions, &Incremental)> {
+        self.reactions.as_ref().and_then(|reactions| Some((reactions, reactions.jumps.as_ref()?)))
+    }
+
     pub fn suits_lanes(&self) -> bool {
         [&self.rates, &self.guards, &self.signals].iter().all(|tape| tape.suits_lanes())
     }
@@ -265,7 +281,11 @@ impl Program {
     pub fn tapes(&self) -> impl Iterator<Item = &Tape> {
         let Self { fixed, initial, rates, sums, settle, guards, columns, signals, .. } = self;
         let events = self.events.iter().map(|event| &event.values);
-        [fixed, initial, rates, sums, settle, guards, columns, signals].into_iter().chain(events)
+        [fixed, initial, rates, sums, settle, guards, columns, signals]
+            .into_iter()
+            .chain(events)
+            .chain(self.reactions.as_ref().map(|reactions| &reactions.rates))
+            .chain(self.jumps().map(|(_, code)| &code.tape))
     }
 
     pub fn state_name(&self, state: usize) -> String {

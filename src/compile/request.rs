@@ -13,10 +13,26 @@ pub struct Request {
     pub settings: Vec<Setting>,
     pub until: Option<f64>,
     pub from: Option<f64>,
+    pub mode: Mode,
     pub rows: Rows,
     /// The columns. With none named, every state and `let`.
     pub show: Vec<Expr>,
     pub measures: Vec<(String, Expr)>,
+}
+
+/// What becomes of a model's transitions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// They are terms of differential equations.
+    #[default]
+    Fluid,
+    /// They fire at random, one at a time.
+    Exact,
+}
+
+impl Mode {
+    /// Each mode, under the name that `--mode` takes.
+    pub const NAMED: [(&str, Self); 2] = [("fluid", Self::Fluid), ("exact", Self::Exact)];
 }
 
 /// When a solve writes rows.
@@ -54,7 +70,21 @@ pub enum Value {
 impl Request {
     pub fn new(model: Model) -> Self {
         let (settings, show, measures) = Default::default();
-        Self { model, settings, until: None, from: None, rows: Rows::Never, show, measures }
+        Self {
+            model,
+            settings,
+            until: None,
+            from: None,
+            mode: Mode::Fluid,
+            rows: Rows::Never,
+            show,
+            measures,
+        }
+    }
+
+    /// Whether there are transitions to fire one at a time.
+    pub fn fires(&self) -> bool {
+        self.mode == Mode::Exact && !self.model.contents().transitions.is_empty()
     }
 
     /// Splits `NAME=VALUE`, as given to `option`, and finds the parameter.

@@ -36,11 +36,26 @@ pub struct States {
     resolved: NodeMap<Node>,
     pub bounds: Vec<Bounds>,
     pub is_changed: Vec<bool>,
+    /// The state that times the next firing, in the exact mode.
+    pub hazard: Option<usize>,
 }
 
 impl States {
     pub fn have_past(&self) -> bool {
         self.history_pieces.is_some()
+    }
+
+    pub fn are_all_counts(&self) -> bool {
+        self.blocks.values().all(|&(_, bank)| bank == Bank::Discrete)
+    }
+
+    /// Whether a state has no equation.
+    pub fn is_count(&self, state: u32) -> bool {
+        let started = self.blocks.values().filter(|&&(first, _)| first <= state);
+        (state as usize) < self.is_changed.len()
+            && started
+                .max_by_key(|&&(first, _)| first)
+                .is_some_and(|&(_, bank)| bank == Bank::Discrete)
     }
 
     /// The numbers among all states of some members of a symbol.
@@ -63,8 +78,8 @@ impl<'a> Lowering<'a> {
                 model.transitions.iter().flat_map(|each| each.inputs.iter().chain(&each.outputs));
             let flows = symbol.kind == Kind::Transition
                 || amounts.any(|amount| amount.state.name.key == *key);
-            let moves =
-                flows || model.equations.iter().any(|equation| equation.target.name.key == *key);
+            let moves = (flows && !self.request.fires())
+                || model.equations.iter().any(|equation| equation.target.name.key == *key);
             let bank = if moves { Bank::State } else { Bank::Discrete };
             self.states.blocks.insert(symbol.id, (self.states.count as u32, bank));
             let name = match symbol.kind {
@@ -78,6 +93,11 @@ impl<'a> Lowering<'a> {
             }
         }
         self.states.is_changed = vec![false; self.states.count];
+        if self.request.fires() {
+            self.states.hazard = Some(self.states.count);
+            self.add_states("the hazard".into(), Members::single().into());
+            self.states.is_changed.push(true);
+        }
         Ok(())
     }
 
@@ -127,6 +147,10 @@ impl<'a> Lowering<'a> {
             }
             initial.extend(in_order(&mut self.graph, starts));
             history.extend(in_order(&mut self.graph, pasts));
+        }
+        if self.states.hazard.is_some() {
+            initial.push(self.graph.constant(1.0));
+            history.push(self.graph.constant(1.0));
         }
         let banks = [Bank::State, Bank::Discrete];
         let circular = "starts from a value that depends on itself";
@@ -406,9 +430,14 @@ impl<'a> Lowering<'a> {
     pub fn report_idle_states(&mut self) {
         for names in &self.states.names {
             let own = || self.states.is_changed.iter().skip(names.first).take(names.members.len());
-            let has_equation = self.model.equations.iter().any(|equation| equation.target.name.key == canonical(&names.name));
+            let has_equation = self
+                .model
+                .equations
+                .iter()
+                .any(|equation| equation.target.name.key == canonical(&names.name));
             let is_excused = !has_equation && own().any(|&is_changed| is_changed);
-            if let Some(member) = own().position(|&is_changed| !is_changed).filter(|_| !is_excused) {
+            if let Some(member) = own().position(|&is_changed| !is_changed).filter(|_| !is_excused)
+            {
                 let (name, place) = self.declaration_of(names.first + member);
                 let error = place.error(format!("nothing changes the state `{name}`"));
                 let remedy =

@@ -7,6 +7,7 @@ use crate::tape::{Binary, Fold, Indices, Node, Pattern, Pieces};
 
 /// One batch of the members of a transition.
 pub struct Flow {
+    pub members: usize,
     pub rate: Node,
     /// How long the outputs take, unless that is no time at all.
     pub delay: Option<Node>,
@@ -50,7 +51,7 @@ impl<'a> Lowering<'a> {
             let is_instant = self.graph.with(Binary::Equal, lag, 0.0);
             delay = self.pin(is_instant).contains(&0.0).then_some(lag);
         }
-        Ok(Flow { rate, delay, inputs, outputs, pending })
+        Ok(Flow { members: scope.len, rate, delay, inputs, outputs, pending })
     }
 
     fn amount(&mut self, amount: &'a Amount, scope: &Scope<'a>) -> Lowered<(Indices, Node)> {
@@ -67,7 +68,7 @@ impl<'a> Lowering<'a> {
     /// Adds the mean effect of a transition to the slopes of the states.
     pub fn add_fluid(&mut self, transition: &'a Transition, rates: &mut [Node]) -> Lowered<()> {
         let pieces = self.graph.pieces(rates);
-        for Flow { rate, delay, inputs, outputs, pending } in self.flows(transition)? {
+        for Flow { rate, delay, inputs, outputs, pending, .. } in self.flows(transition)? {
             let mut done = rate;
             if let Some(lag) = delay {
                 let (now, zero) = (self.graph.time(), self.graph.constant(0.0));

@@ -79,6 +79,18 @@ impl Watches {
         }
     }
 
+    pub fn watch_hazard(&mut self, graph: &mut Graph, hazard: Node) {
+        self.in_equations = false;
+        self.watch(graph, hazard, Watched::Hazard, 0, hazard);
+    }
+
+    /// Whether every crossing can be foreseen, whatever the states do.
+    pub fn follow_time_alone(&self, graph: &mut Graph) -> bool {
+        self.all.iter().all(|watch| {
+            graph.is_free_of_states(watch.value) && steady_slope(graph, watch.value).is_some()
+        })
+    }
+
     fn hold(&mut self, graph: &mut Graph, node: Node, operands: &[Node]) -> Option<Node> {
         let watches_kinks = graph.len(node) <= MOST_WATCHED_KINKS;
         let held = match (graph.op(node), operands) {
@@ -234,11 +246,10 @@ impl Watches {
             slopes: Vec::new(),
             sampled: Vec::new(),
         };
-        let (now, mut later) = (graph.time(), Vec::new());
+        let mut later = Vec::new();
         for watch in self.all {
             let value = watch.value;
-            let slope = (!graph.follows_solution(value)).then(|| graph.partial(value, now));
-            match slope.filter(|&slope| !graph.moves(slope) && is_piecewise_smooth(graph, value)) {
+            match steady_slope(graph, value) {
                 Some(slope) => {
                     listed.slopes.push(graph.widen(slope, graph.len(value)));
                     listed.foreseen.push(value);
@@ -258,6 +269,13 @@ impl Watches {
         }
         listed
     }
+}
+
+/// The slope of a value that is linear in time during a step.
+fn steady_slope(graph: &mut Graph, value: Node) -> Option<Node> {
+    let now = graph.time();
+    let slope = (!graph.follows_solution(value)).then(|| graph.partial(value, now));
+    slope.filter(|&slope| !graph.moves(slope) && is_piecewise_smooth(graph, value))
 }
 
 /// Whether a slope tells all about how a value moves: no switch is left loose in it.

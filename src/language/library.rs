@@ -20,11 +20,14 @@ macro_rules! models {
 /// Every built-in model.
 pub const BUILT_IN_MODELS: &[BuiltInModel] = models![
     "queue",
+    "queue-reserved",
     "oscillator",
     "load-flow",
     "consensus",
     "delayed-balancing",
     "queues-with-choice",
+    "supermarket",
+    "work-stealing",
     "stale-information",
     "tcp-red",
     "autoscaler",

@@ -11,6 +11,7 @@ use super::explicit::Stages;
 use super::health::next_checkup;
 use super::lane::{Attempt, Lane, Next};
 use super::lanes::Lanes;
+use super::lockstep::{Leaving, Lockstep};
 use super::overlap::Agreement;
 use super::polynomial::Points;
 use super::tableau::Tableau;
@@ -22,7 +23,7 @@ const SHARED_INTERPOLATION: u32 = 6;
 
 pub struct Batch<'a, const L: usize> {
     program: &'a Program,
-    pub lanes: Lanes<'a, L>,
+    lanes: Lanes<'a, L>,
     /// A bit for each place that has a lane.
     occupied: u32,
     clocks: Box<Clock<Row<L>>>,
@@ -34,12 +35,6 @@ pub struct Batch<'a, const L: usize> {
     probes: [Option<(&'a Tape, Rows<L>)>; 2],
     /// The runs of states whose dense output is stored.
     stored: Vec<Range<usize>>,
-}
-
-/// The lanes that cannot go on in the batch, as bits.
-pub struct Leaving {
-    pub done: u32,
-    pub stiff: u32,
 }
 
 /// The steps that the lanes have tried, and what came of them.
@@ -92,26 +87,6 @@ impl<'a, const L: usize> Batch<'a, L> {
         }
     }
 
-    /// Puts a lane into an empty place. Its machine's states and its slopes must be current.
-    pub fn insert(&mut self, place: usize, lane: Box<Lane<'a>>) {
-        let Program { layout, rates, guards, signals, .. } = self.program;
-        for range in
-            [layout.bank(Bank::Varied), rates.prepared(), guards.prepared(), signals.prepared()]
-        {
-            scatter(
-                lane.machine.registers[range.clone()].as_flattened(),
-                &mut self.registers[range],
-                place,
-            );
-        }
-        (self.tolerances[0][place], self.tolerances[1][place]) =
-            (lane.machine.rtol, lane.machine.atol);
-        self.clocks.set(place, &lane.clock);
-        self.lanes.insert(place, lane);
-        self.occupied |= 1 << place;
-        self.restart(place);
-    }
-
     fn restart(&mut self, place: usize) {
         let lane = self.lanes.at(place);
         scatter(
@@ -121,26 +96,6 @@ impl<'a, const L: usize> Batch<'a, L> {
         );
         scatter(lane.machine.states(), &mut self.stages.before, place);
         scatter(&lane.slopes, self.stages.slope_mut(0), place);
-    }
-
-    /// Takes a lane out, with its clock, states and slopes, so that it can go on elsewhere.
-    pub fn remove(&mut self, place: usize) -> Box<Lane<'a>> {
-        let mut lane = self.lanes.remove(place);
-        lane.clock = self.clocks.get(place);
-        Strided::new(&self.stages.before, place).copy_to(0, lane.machine.states_mut());
-        Strided::new(self.stages.slope(0), place).copy_to(0, &mut lane.slopes);
-        self.occupied &= !(1 << place);
-        // An empty place takes steps of no length.
-        self.clocks.set(place, &Clock::default());
-        lane
-    }
-
-    /// Tries the planned step in each lane.
-    pub fn step(&mut self) -> Leaving {
-        vectorized(
-            #[inline(always)]
-            || self.step_inline(),
-        )
     }
 
     #[inline(always)]
@@ -334,6 +289,49 @@ impl<'a, const L: usize> Batch<'a, L> {
                 );
             }
         }
+    }
+}
+
+impl<'a, const L: usize> Lockstep<'a> for Batch<'a, L> {
+    fn insert(&mut self, place: usize, lane: Box<Lane<'a>>) {
+        let Program { layout, rates, guards, signals, .. } = self.program;
+        for range in
+            [layout.bank(Bank::Varied), rates.prepared(), guards.prepared(), signals.prepared()]
+        {
+            scatter(
+                lane.machine.registers[range.clone()].as_flattened(),
+                &mut self.registers[range],
+                place,
+            );
+        }
+        (self.tolerances[0][place], self.tolerances[1][place]) =
+            (lane.machine.rtol, lane.machine.atol);
+        self.clocks.set(place, &lane.clock);
+        self.lanes.insert(place, lane);
+        self.occupied |= 1 << place;
+        self.restart(place);
+    }
+
+    fn remove(&mut self, place: usize) -> Box<Lane<'a>> {
+        let mut lane = self.lanes.remove(place);
+        lane.clock = self.clocks.get(place);
+        Strided::new(&self.stages.before, place).copy_to(0, lane.machine.states_mut());
+        Strided::new(self.stages.slope(0), place).copy_to(0, &mut lane.slopes);
+        self.occupied &= !(1 << place);
+        // An empty place takes steps of no length.
+        self.clocks.set(place, &Clock::default());
+        lane
+    }
+
+    fn step(&mut self) -> Leaving {
+        vectorized(
+            #[inline(always)]
+            || self.step_inline(),
+        )
+    }
+
+    fn lane(&mut self, place: usize) -> &mut Lane<'a> {
+        self.lanes.at(place)
     }
 }
 

@@ -8,6 +8,7 @@ use super::machine::{Machine, Side};
 use super::polynomial::first_negative;
 use super::probe::{Probe, is_instant};
 use super::switches::Interval;
+use crate::compile::Watched;
 
 /// A value whose highest term is below this share of its range has the shape of its polynomial.
 const SHAPE: f64 = 1e-3;
@@ -197,7 +198,10 @@ impl<'a> Crossings<'a> {
             (time - machine.get(program.start), machine.get(program.end) - time);
         let is_hopeless =
             pace * MOST_CROSSINGS < remaining.min(10.0 * elapsed) || pace < 1e-15 * remaining;
-        if record.crossings == 0 && is_hopeless {
+        if record.crossings == 0
+            && is_hopeless
+            && program.watch_of(program.foreseen + value).what != Watched::Hazard
+        {
             return Err(Failure::new(
                 time,
                 program.watch_of(program.foreseen + value).cite(),

@@ -1,11 +1,14 @@
 //! Runs jobs to their ends, on lanes where that pays.
 
-use super::batch::{Batch, Leaving};
-use super::failure::Failure;
+use super::batch::Batch;
 use super::implicit::Radau;
+use super::job::{Job, Outcome};
+use super::jumps::Jumps;
 use super::lane::Lane;
+use super::lockstep::{Leaving, Lockstep};
 use super::machine::Machine;
-use super::options::{Options, Work};
+use super::options::Options;
+use super::propensities::FEW;
 use super::recorder::Recorder;
 use crate::compile::{Program, Rows};
 use crate::tape::{WIDTH, places};
@@ -13,79 +16,52 @@ use crate::tape::{WIDTH, places};
 /// With fewer lanes than this in use, solving them one by one is faster.
 const FEWEST_LANES: usize = 5;
 
+/// The runs of an ensemble end together, so the last few of them get narrower vectors.
+const NARROW: usize = 8;
+
 /// Numbers in the rows of a single run that are handed on together.
 const PARCEL: usize = 1 << 14;
 
-/// One solve to do.
-#[derive(Clone, Copy)]
-pub struct Job<'a> {
-    pub varied: &'a [f64],
-    /// Which of an ensemble's runs it is.
-    pub run: u64,
-}
+/// Sees the rows of a solve as they pile up, and the share of its time that is done. It may take
+/// the rows, and may end the solve by returning false.
+pub type Drain<'a> = &'a mut dyn FnMut(&mut Vec<f64>, f64) -> bool;
 
-#[derive(Default)]
-pub struct Outcome {
-    /// For each row, its time and then its columns. NaN is no value.
-    pub rows: Vec<f64>,
-    pub failure: Option<Box<Failure>>,
-    pub work: Work,
-}
-
-/// Solves one job, showing `drain` its rows as they pile up, and the share of its time that it has
-/// done. That may end the solve by returning false.
-pub fn solve_one(
-    program: &Program,
-    options: &Options,
-    job: &Job,
-    drain: &mut dyn FnMut(&mut Vec<f64>, f64) -> bool,
-) -> Outcome {
+/// Solves one job.
+pub fn solve_one(program: &Program, options: &Options, job: &Job, drain: Drain) -> Outcome {
     Lane::start(program, options, job)
         .map_or_else(|outcome| outcome, |lane| Alone::new(program, options).finish(lane, drain))
 }
 
 /// Solves many jobs. Each outcome has the same bits as that of [`solve_one`].
 pub fn solve_many(program: &Program, options: &Options, jobs: &[Job]) -> Vec<Outcome> {
-    let mut outcomes: Vec<_> = jobs.iter().map(|_| Outcome::default()).collect();
-    let mut alone = Alone::new(program, options);
-    let mut finish_alone = |lane| alone.finish(lane, &mut |_, _| true);
-    let mut waiting = jobs.iter().enumerate();
-    if program.suits_lanes() && jobs.len() >= FEWEST_LANES {
-        let mut batch = Batch::<WIDTH>::new(program, options.explicit(program).1);
-        let (mut job_in, mut vacant) = ([0; WIDTH], u32::MAX >> (32 - WIDTH));
-        loop {
-            for place in places(vacant) {
-                for (index, job) in waiting.by_ref() {
-                    match Lane::start(program, options, job) {
-                        Ok(lane) if lane.is_implicit => outcomes[index] = finish_alone(lane),
-                        Ok(lane) => {
-                            (job_in[place], vacant) = (index, vacant & !(1 << place));
-                            batch.insert(place, lane);
-                            break;
-                        }
-                        Err(outcome) => outcomes[index] = outcome,
-                    }
-                }
-            }
-            let is_sparse = WIDTH - (vacant.count_ones() as usize) < FEWEST_LANES;
-            let Leaving { done, stiff } =
-                if is_sparse { Leaving { done: 0, stiff: !vacant } } else { batch.step() };
-            for place in places(done | stiff).filter(|&place| place < WIDTH) {
-                let mut lane = batch.remove(place);
-                outcomes[job_in[place]] =
-                    if done & 1 << place != 0 { lane.finish() } else { finish_alone(lane) };
-                vacant |= 1 << place;
-            }
-            if is_sparse {
-                break;
-            }
+    let outcomes = jobs.iter().map(|_| Outcome::default()).collect();
+    let mut queue = Queue {
+        jobs: jobs.iter().enumerate(),
+        started: Vec::new(),
+        outcomes,
+        alone: Alone::new(program, options),
+    };
+    match program.jumps() {
+        _ if jobs.len() < FEWEST_LANES => {}
+        Some((reactions, code)) if reactions.len() <= FEW => {
+            queue.share::<WIDTH>(
+                || Box::new(Jumps::<WIDTH>::new(program, reactions, code)),
+                NARROW + 1,
+            );
+            queue.share::<NARROW>(|| Box::new(Jumps::<NARROW>::new(program, reactions, code)), 3);
         }
+        None if program.suits_lanes() => {
+            queue.share::<WIDTH>(
+                || Box::new(Batch::<WIDTH>::new(program, options.explicit(program).1)),
+                FEWEST_LANES,
+            );
+        }
+        _ => {}
     }
-    for (index, job) in waiting {
-        outcomes[index] =
-            Lane::start(program, options, job).map_or_else(|outcome| outcome, &mut finish_alone);
+    while let Some((index, lane)) = queue.next_lane() {
+        queue.finish_alone(index, lane);
     }
-    outcomes
+    queue.outcomes
 }
 
 /// How many rows a job writes at its output times.
@@ -99,11 +75,72 @@ pub fn planned_rows(program: &Program, options: &Options, job: &Job) -> usize {
     }
 }
 
+/// Jobs that wait for a lane, and the outcomes of those that are done.
+struct Queue<'a, 'j> {
+    jobs: std::iter::Enumerate<std::slice::Iter<'j, Job<'j>>>,
+    /// Lanes that were left over when too few shared a batch.
+    started: Vec<(usize, Box<Lane<'a>>)>,
+    outcomes: Vec<Outcome>,
+    alone: Alone<'a>,
+}
+
+impl<'a> Queue<'a, '_> {
+    fn next_lane(&mut self) -> Option<(usize, Box<Lane<'a>>)> {
+        while self.started.is_empty() {
+            let (index, job) = self.jobs.next()?;
+            match Lane::start(self.alone.program, self.alone.options, job) {
+                Ok(lane) if lane.is_implicit => self.finish_alone(index, lane),
+                Ok(lane) => return Some((index, lane)),
+                Err(outcome) => self.outcomes[index] = outcome,
+            }
+        }
+        self.started.pop()
+    }
+
+    fn finish_alone(&mut self, index: usize, lane: Box<Lane<'a>>) {
+        self.outcomes[index] = self.alone.finish(lane, &mut |_, _| true);
+    }
+
+    /// Solves on `L` lanes, refilling each as it ends, while at least `fewest` are in use.
+    fn share<const L: usize>(
+        &mut self,
+        method: impl FnOnce() -> Box<dyn Lockstep<'a> + 'a>,
+        fewest: usize,
+    ) {
+        if self.jobs.len() + self.started.len() < fewest {
+            return;
+        }
+        let (mut method, all) = (method(), u32::MAX >> (32 - L));
+        let (mut job_in, mut vacant) = ([0; L], all);
+        loop {
+            for place in places(vacant) {
+                let Some((index, lane)) = self.next_lane() else { break };
+                (job_in[place], vacant) = (index, vacant & !(1 << place));
+                method.insert(place, lane);
+            }
+            if ((all & !vacant).count_ones() as usize) < fewest {
+                return self.started.extend(
+                    places(all & !vacant).map(|place| (job_in[place], method.remove(place))),
+                );
+            }
+            let Leaving { done, stiff } = method.step();
+            for place in places(done | stiff) {
+                let mut lane = method.remove(place);
+                match done & 1 << place {
+                    0 => self.finish_alone(job_in[place], lane),
+                    _ => self.outcomes[job_in[place]] = lane.finish(),
+                }
+                vacant |= 1 << place;
+            }
+        }
+    }
+}
+
 /// The methods for one lane at a time, made when first needed.
 struct Alone<'a> {
     program: &'a Program,
     options: &'a Options,
-    explicit: Option<Batch<'a, 1>>,
+    explicit: Option<Box<dyn Lockstep<'a> + 'a>>,
 }
 
 impl<'a> Alone<'a> {
@@ -111,12 +148,8 @@ impl<'a> Alone<'a> {
         Self { program, options, explicit: None }
     }
 
-    fn finish(
-        &mut self,
-        mut lane: Box<Lane<'a>>,
-        drain: &mut dyn FnMut(&mut Vec<f64>, f64) -> bool,
-    ) -> Outcome {
-        let (program, (method, tableau)) = (self.program, self.options.explicit(self.program));
+    fn finish(&mut self, mut lane: Box<Lane<'a>>, drain: Drain) -> Outcome {
+        let (program, (name, tableau)) = (self.program, self.options.explicit(self.program));
         let mut attempts = 0u64;
         let mut is_wanted = |lane: &mut Lane| {
             attempts += 1;
@@ -135,20 +168,22 @@ impl<'a> Alone<'a> {
                     }
                 }
                 radau.hand_back(&mut lane);
-                lane.work.uses(method);
+                lane.work.uses(name);
             }
-            let batch = self.explicit.get_or_insert_with(|| Batch::new(program, tableau));
-            batch.insert(0, lane);
+            let method = self.explicit.get_or_insert_with(|| match program.jumps() {
+                Some((reactions, code)) => Box::new(Jumps::<1>::new(program, reactions, code)),
+                None => Box::new(Batch::<1>::new(program, tableau)),
+            });
+            method.insert(0, lane);
             let is_done = loop {
-                let is_done = batch.step().done != 0;
-                let lane = batch.lanes.at(0);
-                if is_done || !is_wanted(lane) {
+                let Leaving { done, stiff } = method.step();
+                if done != 0 || !is_wanted(method.lane(0)) {
                     break true;
-                } else if lane.is_implicit {
+                } else if stiff != 0 {
                     break false;
                 }
             };
-            lane = batch.remove(0);
+            lane = method.remove(0);
             if is_done {
                 return lane.finish();
             }

@@ -35,8 +35,14 @@ pub enum Cause {
     Sliding,
     /// An event fires ever faster.
     Accumulating,
-    /// An event has put a state beyond its bounds, at this value.
+    /// An event or a firing has put a state beyond its bounds, at this value.
     OutOfBounds(f64),
+    /// A transition has this rate.
+    NegativeRate(f64),
+    /// A transition has fired without enough of this count.
+    Shortage(String),
+    /// A transition changes this count, which has or would get this value.
+    NotWhole(String, f64),
 }
 
 impl Failure {
@@ -60,6 +66,13 @@ impl Failure {
                 "for a buffer, declare the state `within` its bounds; otherwise smooth the switch, as with `tanh`, or give it hysteresis by two `when` events"
             }
             Cause::Accumulating => "end the run before that time, or add an event that stops it",
+            Cause::NegativeRate(_) => "keep the rate at least 0, for example with `max(…, 0)`",
+            Cause::Shortage(_) => {
+                "make the rate vanish without its inputs, as `k*x*(x - 1)` does for `2 x`"
+            }
+            Cause::NotWhole(..) => {
+                "round it with `floor`, or give it an equation such as `x' = 0` if it is no count"
+            }
             Cause::OutOfBounds(_) => "say what becomes of the excess, for example with `min(…)`",
         }
     }
@@ -81,7 +94,7 @@ impl fmt::Display for Failure {
                 )
             }
             Cause::Stalled => {
-                write!(f, "stalled at t = {time}: {subject} would take over a billion steps")
+                write!(f, "stalled at t = {time}: {subject} would take billions of steps")
             }
             Cause::NegativeDelay => {
                 write!(f, "negative delay at t = {time}: {subject} lies in the future")
@@ -93,6 +106,19 @@ impl fmt::Display for Failure {
             Cause::Accumulating => {
                 write!(f, "events accumulate at t = {time}: {subject} fires ever faster")
             }
+            Cause::NegativeRate(rate) => write!(
+                f,
+                "negative rate at t = {time}: {subject} has the rate {:?}",
+                rounded(*rate, 7)
+            ),
+            Cause::Shortage(state) => {
+                write!(f, "negative count at t = {time}: {subject} would take `{state}` below zero")
+            }
+            Cause::NotWhole(state, value) => write!(
+                f,
+                "count not whole at t = {time}: {subject} meets `{state}` = {}",
+                rounded(*value, 15)
+            ),
             Cause::OutOfBounds(value) => {
                 write!(f, "out of bounds at t = {time}: {subject} to {}", rounded(*value, 7))
             }

@@ -4,10 +4,11 @@ use super::agenda::Agenda;
 use super::clock::{Clock, Powers};
 use super::crossing::Crossings;
 use super::dense::{Dense, Strided};
-use super::driver::{Job, Outcome};
 use super::explain::not_finite;
 use super::failure::{Cause, Failure, Solved};
+use super::firing::{Firings, check_counts, check_rates};
 use super::health::{Growth, LARGEST, Stiffness, next_checkup};
+use super::job::{Job, Outcome};
 use super::machine::{Machine, Side};
 use super::options::{Method, Options, Work};
 use super::overlap::{Agreement, Overlap};
@@ -57,6 +58,7 @@ pub struct Lane<'a> {
     pub stiffness: Option<Stiffness>,
     pub work: Work,
     pub recorder: Recorder<'a>,
+    pub firings: Option<Box<Firings<'a>>>,
     options: &'a Options,
     overlap: Overlap,
     growth: Growth,
@@ -86,6 +88,10 @@ impl<'a> Lane<'a> {
             order: u8::from(!jumps),
             generation: 0,
         });
+        let firings = program
+            .reactions
+            .as_ref()
+            .map(|reactions| Firings::new(&mut machine, reactions, options.seed, job.run).into());
         machine.guess_constant();
         let switches = match Switches::new(&mut machine, tableau.order) {
             Ok(switches) => switches,
@@ -106,7 +112,9 @@ impl<'a> Lane<'a> {
         let first_step =
             (0.5 * options.rtol.powf(1.0 / tableau.error_order) * time_scale).min(1e-3 * span);
         let first_step = first_step.max(1e3 * machine.resolution(start));
-        let is_implicit = options.method == Method::Radau && program.jacobian().is_some();
+        let is_implicit = options.method == Method::Radau
+            && program.jumps().is_none()
+            && program.jacobian().is_some();
         let mut lane = Box::new(Self {
             slopes,
             clock: Clock {
@@ -120,10 +128,15 @@ impl<'a> Lane<'a> {
             stiffness: (options.method == Method::Auto)
                 .then(|| Stiffness::new(program.layout.states)),
             work: Work {
-                methods: vec![if is_implicit { Method::Radau } else { explicit }],
+                methods: Vec::from_iter(program.jumps().is_none().then_some(if is_implicit {
+                    Method::Radau
+                } else {
+                    explicit
+                })),
                 ..Work::default()
             },
             recorder,
+            firings,
             options,
             overlap: Overlap::default(),
             growth: Growth::new(start, magnitude),
@@ -143,7 +156,8 @@ impl<'a> Lane<'a> {
 
     pub fn finish(&mut self) -> Outcome {
         let (steps, evaluations) = (self.clock.steps as u64, self.clock.evaluations as u64);
-        let work = Work { steps, evaluations, ..std::mem::take(&mut self.work) };
+        let firings = self.firings.as_ref().map_or(0, |firings| firings.count);
+        let work = Work { steps, evaluations, firings, ..std::mem::take(&mut self.work) };
         outcome(self.machine.program, self.options, &mut self.recorder, work, self.failure.take())
     }
 
@@ -220,17 +234,20 @@ impl<'a> Lane<'a> {
 
     #[inline(always)]
     fn conclude(&mut self, result: Solved<Next>) -> Next {
-        match result {
-            Ok(Next::Done) => Next::Done,
-            Ok(next) => {
-                self.plan();
-                next
-            }
-            Err(failure) => {
-                self.failure = Some(failure);
-                Next::Done
-            }
+        let next = self.note(result);
+        if next != Next::Done {
+            self.plan();
         }
+        next
+    }
+
+    /// A failure is the end.
+    #[inline(always)]
+    pub fn note(&mut self, result: Solved<Next>) -> Next {
+        result.unwrap_or_else(|failure| {
+            self.failure = Some(failure);
+            Next::Done
+        })
     }
 
     /// Plans the next step, and says how long steps will be routine.
@@ -286,13 +303,22 @@ impl<'a> Lane<'a> {
     /// Deals with all that happens at the machine's time. `is_fresh` says that the method does not
     /// have the slopes there.
     #[inline(never)]
-    fn arrive(&mut self, is_fresh: bool) -> Solved<Next> {
+    pub fn arrive(&mut self, is_fresh: bool) -> Solved<Next> {
         let (program, machine) = (self.machine.program, &mut self.machine);
         let (mut change, mut stops, mut rows) = (Change::default(), false, 0);
         machine.project();
         if self.clock.time > self.clock.start {
             self.switches.settle(machine, &mut change)?;
         }
+        if let Some(firings) = &mut self.firings
+            && firings.catch_up(machine, &mut change)?
+        {
+            machine.guess_constant();
+            self.switches.settle(machine, &mut change)?;
+            // Even a firing that changed nothing has renewed the hazard.
+            change.is_held = true;
+        }
+        let events = self.work.events;
         while let Some(index) = self.agenda.due(machine, &self.switches)? {
             self.agenda.fire(machine, index, &mut change)?;
             machine.guess_constant();
@@ -302,6 +328,12 @@ impl<'a> Lane<'a> {
             rows +=
                 usize::from(event.symbol.is_some_and(|symbol| program.rows == Rows::Event(symbol)));
             self.work.events += 1;
+        }
+        if let Some(reactions) = &program.reactions {
+            if self.work.events > events || self.clock.time == self.clock.start {
+                check_counts(machine, reactions)?;
+            }
+            check_rates(machine, reactions)?;
         }
         let is_shown = self.clock.time >= machine.get(program.from);
         for _ in 0..rows * usize::from(is_shown) {
@@ -313,7 +345,10 @@ impl<'a> Lane<'a> {
         if self.clock.time > self.clock.start {
             self.switches.mark(machine, &mut change);
         }
-        let (crossing, event) = (self.switches.next_crossing(machine), self.agenda.next_time());
+        let (mut crossing, event) = (self.switches.next_crossing(machine), self.agenda.next_time());
+        if let (Some(firings), None) = (&self.firings, program.jumps()) {
+            crossing = crossing.min(firings.next_completion());
+        }
         self.clock.stop = if event <= crossing + 0.5 * machine.resolution(event.min(self.clock.end))
         {
             event
@@ -449,6 +484,42 @@ impl<'a> Lane<'a> {
             None => format!("`{}`", program.state_name(self.culprit(attempt))),
         };
         Failure::new(self.clock.time, subject, cause)
+    }
+}
+
+/// What a lane does between the firings of a model that has no equations to solve.
+impl<'a> Lane<'a> {
+    pub fn firings(&mut self) -> &mut Firings<'a> {
+        self.firings.as_mut().expect("the model has transitions")
+    }
+
+    /// The next time at which there is more to do than to fire.
+    #[inline]
+    pub fn next_appointment(&mut self) -> f64 {
+        self.clock
+            .stop
+            .min(self.clock.end)
+            .min(self.recorder.next)
+            .min(self.firings().next_completion())
+    }
+
+    /// Whether a condition differs from when it was last settled. `values` has the signals first.
+    #[inline]
+    pub fn has_news(&self, values: Strided) -> bool {
+        let first = self.machine.program.followed();
+        (first..)
+            .zip(self.switches.conditions(&self.machine))
+            .any(|(index, &known)| values.get(index) != known)
+    }
+
+    /// Shows the measures that their signals have had these values. Gives whether they can take no more.
+    #[inline]
+    pub fn hold(&mut self, signals: Strided, times: std::ops::Range<f64>) -> bool {
+        self.follows_signals && !self.statistics.hold(&self.machine, signals, times)
+    }
+
+    pub fn write_rows_before(&mut self, until: f64) -> Solved<()> {
+        self.recorder.rest(&mut self.machine, until)
     }
 }
 

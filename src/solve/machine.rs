@@ -3,8 +3,8 @@
 use super::arrivals::Arrivals;
 use super::clock::resolution;
 use super::dense::Dense;
-use super::driver::Job;
 use super::history::History;
+use super::job::Job;
 use super::options::Options;
 use super::past::Past;
 use crate::compile::{Fixed, Program};

@@ -62,7 +62,10 @@ impl Default for Options {
 impl Options {
     /// The explicit method for a program. Long steps pay only where few breakpoints cut them short.
     pub(super) fn explicit(&self, program: &Program) -> (Method, &'static Tableau) {
-        let high_order_below = match (program.watches.is_empty(), program.processes.is_empty()) {
+        let high_order_below = match (
+            program.watches.is_empty(),
+            program.processes.is_empty() && program.reactions.is_none(),
+        ) {
             (true, _) => 1e-7,
             (false, true) => 1e-9,
             (false, false) => 0.0,
@@ -90,6 +93,8 @@ pub struct Work {
     pub jacobians: u64,
     /// Firings of events.
     pub events: u64,
+    /// Firings of transitions, in the exact mode.
+    pub firings: u64,
 }
 
 impl Work {
@@ -107,5 +112,6 @@ impl Work {
         self.evaluations += other.evaluations;
         self.jacobians += other.jacobians;
         self.events += other.events;
+        self.firings += other.firings;
     }
 }

@@ -89,6 +89,16 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
+    /// Writes the rows that come before `until`, while the states rest.
+    pub fn rest(&mut self, machine: &mut Machine, until: f64) -> Solved<()> {
+        while self.next < until - machine.resolution(until) {
+            machine.set_time(self.next, Side::Right);
+            self.write(machine, self.next)?;
+            self.move_on();
+        }
+        Ok(())
+    }
+
     /// Writes the machine's present values at each output time up to `until`. Gives whether there was any.
     pub fn repeat_until(&mut self, machine: &mut Machine, until: f64) -> Solved<bool> {
         let before = self.written;

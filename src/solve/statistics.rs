@@ -44,6 +44,7 @@ pub struct Statistics<'a> {
     probe: Probe<'a>,
     tallies: Vec<Tally>,
     from: f64,
+    is_broken: bool,
 }
 
 impl<'a> Statistics<'a> {
@@ -66,14 +67,16 @@ impl<'a> Statistics<'a> {
             probe,
             tallies: measures.iter().map(tally).collect(),
             from: machine.get(program.from),
+            is_broken: false,
         }
     }
 
     /// Whether the rest of the solve can change no measure.
     #[inline]
     pub fn are_decided(&self) -> bool {
-        !self.tallies.is_empty()
-            && self.tallies.iter().all(|tally| matches!(tally, Tally::First(Some(_))))
+        self.is_broken
+            || (!self.tallies.is_empty()
+                && self.tallies.iter().all(|tally| matches!(tally, Tally::First(Some(_)))))
     }
 
     /// Follows the signals through a step, up to `until`.
@@ -117,6 +120,27 @@ impl<'a> Statistics<'a> {
             (from, to) = (stretch.end, until);
         }
         Err(Failure::new(from, self.measures[0].origin.cite(), Cause::Stalled))
+    }
+
+    /// Takes signals that stand still for some time. Gives whether the solve should go on: it ends
+    /// once the measures are decided, or at a signal that is not finite, which [`Self::finish`] reports.
+    #[inline]
+    pub fn hold(&mut self, machine: &Machine, signals: Strided, times: Range<f64>) -> bool {
+        if times.end <= self.from {
+            return true;
+        }
+        for (index, (tally, measure)) in self.tallies.iter_mut().zip(self.measures).enumerate() {
+            let value = signals.get(index);
+            self.is_broken |= tally.is_open() && !value.is_finite();
+            if tally.may_change(&Glance { lowest: value, highest: value, error: 0.0 }) {
+                let piece = Piece {
+                    times: times.start.max(self.from)..times.end,
+                    polynomial: Polynomial::line(value, value),
+                };
+                tally.take(&piece, measure, machine, || 0.0);
+            }
+        }
+        !self.are_decided()
     }
 
     /// The fraction of the stretch at which a signal first has a jump or a kink.
@@ -220,8 +244,8 @@ impl<'a> Statistics<'a> {
         let (program, end) = (machine.program, machine.time());
         let last = machine.run(&program.signals)[..self.tallies.len()].to_vec();
         for (index, &value) in last.iter().enumerate() {
-            let is_needed =
-                end >= self.from && !matches!(self.tallies[index], Tally::First(Some(_)));
+            let is_needed = (end >= self.from || self.is_broken)
+                && !matches!(self.tallies[index], Tally::First(Some(_)));
             if is_needed && !value.is_finite() {
                 return Err(self.failure(machine, index));
             }
@@ -234,8 +258,9 @@ impl<'a> Statistics<'a> {
                     || 0.0,
                 );
             }
-            let result =
-                tally.result(measure, machine, value, self.from..end).filter(|_| end >= self.from);
+            let result = tally
+                .result(measure, machine, value, self.from..end)
+                .filter(|_| end >= self.from || matches!(tally, Tally::First(_)));
             machine.bank_mut(Bank::Given)[index] = result.unwrap_or(f64::NAN);
         }
         Ok(machine.run(&program.columns))

@@ -71,7 +71,9 @@ impl Switches {
         switches.settle(machine, &mut Change::default())?;
         // With m delays, g generations make (m + g - 1 choose g) stops.
         let (delays, mut stops) = (switches.distinct_delays(machine) as f64, 1.0);
-        while switches.generations < method_order {
+        // The jumps of states that have no equations are all that there is to follow in them.
+        let generations = if program.stores_equations { method_order } else { 1 };
+        while switches.generations < generations {
             stops *=
                 (delays + f64::from(switches.generations)) / f64::from(switches.generations + 1);
             if stops > MOST_DESCENDANTS && switches.generations > 0 {
@@ -200,6 +202,8 @@ impl Switches {
                 threshold if position >= threshold => (threshold, above, [1.0; 3]),
                 threshold => (below, threshold, [0.0; 3]),
             },
+            Watched::Hazard if position > 0.0 => (f64::MIN_POSITIVE.min(position), above, [0.0; 3]),
+            Watched::Hazard => (below, 0.0f64.next_up(), [0.0; 3]),
             Watched::Floor => {
                 let floor = position.floor();
                 (floor, (floor + 1.0).max(floor.next_up()), [floor; 3])

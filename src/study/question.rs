@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::axis::{Axis, split};
 use super::error::Error;
 use super::plan::{Plan, Results};
-use crate::compile::{Request, Rows, Setting, Value};
+use crate::compile::{Mode, Request, Rows, Setting, Value};
 use crate::language::{
     Diagnostic, Diagnostics, Kind, Model, Place, Source, canonical, parse_expression, parse_list,
 };
@@ -166,6 +166,12 @@ impl Study {
         // With none at all, a state that rests at zero would have an error of 0/0.
         self.options.atol = Some(tolerance.max(1e-300));
         Ok(self)
+    }
+
+    /// Chooses what becomes of transitions.
+    pub fn mode(mut self, mode: Mode) -> Self {
+        self.request.mode = mode;
+        self
     }
 
     /// Chooses the numerical method.

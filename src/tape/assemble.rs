@@ -4,6 +4,7 @@ use super::code::{
     Call, Code, Instruction, Integral, Layout, Loop, Place, Read, Stretch, Tape, Term, Work,
 };
 use super::graph::{Graph, Node, NodeMap};
+use super::incremental::Incremental;
 use super::op::{Bank, Binary, Op, Unary};
 use super::pattern::contiguous;
 use super::schedule::{Product, Task, captured, schedule};
@@ -12,6 +13,34 @@ use super::stencil::Stencil;
 impl Tape {
     /// A tape that writes `outputs` end to end, and uses the registers from `first_free` on.
     pub fn new(graph: &Graph, layout: &Layout, outputs: &[Node], first_free: usize) -> Self {
+        Self::knowing(
+            graph,
+            layout,
+            outputs,
+            first_free,
+            Self::uniform_values(graph, outputs),
+            false,
+        )
+    }
+
+    /// The same for single numbers and plain arithmetic, in a form that can be run in part.
+    pub fn incremental(
+        graph: &Graph,
+        layout: &Layout,
+        outputs: &[Node],
+        first_free: usize,
+    ) -> Incremental {
+        Incremental::of(Self::knowing(
+            graph,
+            layout,
+            outputs,
+            first_free,
+            Self::uniform_values(graph, outputs),
+            true,
+        ))
+    }
+
+    fn uniform_values(graph: &Graph, outputs: &[Node]) -> NodeMap<f64> {
         let is_uniform =
             |node| graph.is_static(node) && !graph.is_varied(node) && graph.len(node) == 1;
         let mut uniform = Vec::new();
@@ -20,21 +49,23 @@ impl Tape {
             !is_uniform(node)
         });
         let values = graph.evaluate(&uniform, &[]);
-        Self::knowing(graph, layout, outputs, first_free, uniform.into_iter().zip(values).collect())
+        uniform.into_iter().zip(values).collect()
     }
 
-    /// The same, given the values of some nodes that are the same in every solve.
+    /// A tape that is given the values of some nodes that are the same in every solve.
     pub(super) fn knowing(
         graph: &Graph,
         layout: &Layout,
         outputs: &[Node],
         first_free: usize,
         known: NodeMap<f64>,
+        keeps_all: bool,
     ) -> Self {
         let is_bank = |node| matches!(graph.op(node), Op::Register(..));
         // A product stays with the sum that it is fused into.
         let is_timed = |node| {
-            !graph.follows_present(node)
+            !keeps_all
+                && !graph.follows_present(node)
                 && !matches!(
                     graph.op(node),
                     Op::Binary(Binary::Multiply) | Op::Unary(Unary::Negate)
@@ -60,7 +91,7 @@ impl Tape {
                 constants.push((assembler.registers.assign(node, 1), value));
             }
         }
-        assembler.known = known;
+        (assembler.known, assembler.keeps_all) = (known, keeps_all);
         let prelude: Vec<_> =
             prelude.into_iter().filter(|task| graph.as_constant(task.node).is_none()).collect();
         let prelude = assembler.assemble(&prelude, &fixed, &[]);
@@ -99,6 +130,8 @@ struct Assembler<'a> {
     registers: Registers,
     /// Values that are the same in every solve.
     known: NodeMap<f64>,
+    /// Whether each value keeps a register and an instruction of its own.
+    keeps_all: bool,
 }
 
 /// Where the results of a list of tasks are needed.
@@ -115,6 +148,7 @@ impl<'a> Assembler<'a> {
             layout,
             registers: Registers { next: first_free, ..Registers::default() },
             known: NodeMap::default(),
+            keeps_all: false,
         }
     }
 
@@ -147,7 +181,11 @@ impl<'a> Assembler<'a> {
             for &input in group.iter().flat_map(|task| &task.inputs) {
                 let is_finished = needs.last_use.get(&input).is_some_and(|&last| last < done);
                 let is_own = graph.len(input) == 1 && computed.contains_key(&input);
-                if is_finished && is_own && needs.outputs.get(&input).is_none_or(Vec::is_empty) {
+                if is_finished
+                    && is_own
+                    && !self.keeps_all
+                    && needs.outputs.get(&input).is_none_or(Vec::is_empty)
+                {
                     needs.last_use.remove(&input);
                     self.registers.spare.push(self.registers.of[&input]);
                 }
@@ -163,7 +201,7 @@ impl<'a> Assembler<'a> {
                 continue;
             }
             let own = self.stretch(node);
-            match copies.last_mut() {
+            match copies.last_mut().filter(|_| !self.keeps_all) {
                 Some((start, run))
                     if (*start + run.len as u32, run.first + run.len) == (offset, own.first) =>
                 {

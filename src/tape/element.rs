@@ -37,8 +37,12 @@ impl Graph {
             }
             Op::Gather(id, fold) => {
                 let row = self.pattern(id).row(index as usize).to_vec();
-                let parts: Vec<_> =
+                let mut parts: Vec<_> =
                     row.iter().map(|&at| self.element(operands[0], at, done)).collect();
+                // In a tree, a change to one element reaches the result in few steps.
+                while parts.len() > 8 {
+                    parts = parts.chunks(8).map(|branch| self.fold_all(branch, fold)).collect();
+                }
                 self.fold_all(&parts, fold)
             }
             op => {

@@ -68,7 +68,7 @@ impl Graph {
             .collect::<Option<_>>()
             .unwrap_or_else(|| {
                 let layout = Layout::new(varied.len(), 0, 0, 0);
-                Tape::knowing(self, &layout, nodes, layout.end(), Default::default())
+                Tape::knowing(self, &layout, nodes, layout.end(), Default::default(), false)
                     .evaluate(&layout, varied)
             })
     }
@@ -92,7 +92,7 @@ impl Graph {
 }
 
 /// The surroundings of a tape that reads no past and no source.
-struct Nowhere;
+pub struct Nowhere;
 
 impl Surroundings for Nowhere {
     fn past(&mut self, _: Owner, _: &Read, _: &[f64], _: &[f64], out: &mut [f64]) {
@@ -193,7 +193,7 @@ macro_rules! by_name {
 }
 
 #[inline(always)]
-fn compute<const L: usize>(
+pub(super) fn compute<const L: usize>(
     instruction: &Instruction,
     terms: &[Term],
     registers: &mut [Row<L>],

@@ -126,7 +126,7 @@ fn products(
         terms.push(product(graph.operands(left)[1], op == Binary::Subtract));
         left = graph.operands(left)[0];
     }
-    if !terms.is_empty() {
+    if !terms.is_empty() || (graph.op(node) == Op::Binary(Binary::Multiply) && fuses(node)) {
         terms.push(product(left, false));
     }
     terms.reverse();

@@ -1,0 +1,237 @@
+//! Fires transitions in `L` lanes at once, for models in which nothing changes between firings.
+
+use super::dense::Strided;
+use super::failure::{Cause, Failure, Solved};
+use super::firing::{Dice, Firings, apply, check_rates, check_supply};
+use super::lane::{Lane, Next};
+use super::lockstep::{Leaving, Lockstep};
+use super::machine::Side;
+use super::propensities::Propensities;
+use crate::compile::{Program, Reactions};
+use crate::tape::{Bank, Incremental, Row, each, mask, places, vectorized};
+
+/// Firings between looks at the rate of progress, and the most that a solve may need.
+const STINT: u32 = 1 << 20;
+const MOST_FIRINGS: f64 = 1e10;
+
+/// Firings in each lane before the driver gets a turn.
+const ROUNDS: usize = 256;
+
+pub struct Jumps<'a, const L: usize> {
+    program: &'a Program,
+    reactions: &'a Reactions,
+    code: &'a Incremental,
+    lanes: [Option<Box<Lane<'a>>>; L],
+    occupied: u32,
+    propensities: Propensities<'a, L>,
+    times: Row<L>,
+    hazards: Row<L>,
+    shares: Row<L>,
+    dice: [Dice; L],
+    /// A firing before this time passes nothing else.
+    calm_until: Row<L>,
+    /// The firings in the present stint, and when that began.
+    stints: [(u32, f64); L],
+    /// Whether a lane must hear of every firing, for its measures, conditions or completions.
+    is_attentive: bool,
+}
+
+impl<'a, const L: usize> Jumps<'a, L> {
+    pub fn new(program: &'a Program, reactions: &'a Reactions, code: &'a Incremental) -> Self {
+        Self {
+            program,
+            reactions,
+            code,
+            lanes: std::array::from_fn(|_| None),
+            occupied: 0,
+            propensities: Propensities::new(
+                reactions,
+                code,
+                program.layout.bank(Bank::State).start,
+            ),
+            times: [0.0; L],
+            hazards: [0.0; L],
+            shares: [0.0; L],
+            dice: std::array::from_fn({
+                let idle = Dice::new(0, 0);
+                move |_| idle.clone()
+            }),
+            calm_until: [0.0; L],
+            stints: [(0, 0.0); L],
+            is_attentive: code.tape.outputs() > reactions.len()
+                || reactions.delays.iter().any(Option::is_some),
+        }
+    }
+
+    /// Takes over a lane's time, counts and random numbers.
+    fn load(&mut self, place: usize) {
+        let (layout, lane) =
+            (&self.program.layout, self.lanes[place].as_mut().expect("the place has a lane"));
+        for register in layout.bank(Bank::Held).start..layout.bank(Bank::State).end {
+            self.propensities.registers[register][place] = lane.machine.registers[register][0];
+        }
+        (self.times[place], self.hazards[place]) =
+            (lane.clock.time, lane.machine.states()[self.reactions.hazard]);
+        let Firings { dice, share, .. } = lane.firings();
+        (self.dice[place], self.shares[place]) = (dice.clone(), *share);
+        (self.calm_until[place], self.propensities.last_step) = (lane.next_appointment(), None);
+    }
+
+    /// Gives them back.
+    fn store(&mut self, place: usize) {
+        let lane = self.lanes[place].as_mut().expect("the place has a lane");
+        let states = &self.propensities.registers[self.program.layout.bank(Bank::State)];
+        Strided::new(states, place).copy_to(0, lane.machine.states_mut());
+        lane.machine.states_mut()[self.reactions.hazard] = self.hazards[place];
+        lane.machine.set_time(self.times[place], Side::Right);
+        lane.clock.time = self.times[place];
+        let firings = lane.firings();
+        (firings.dice, firings.share) = (self.dice[place].clone(), self.shares[place]);
+    }
+
+    #[inline(always)]
+    fn round(&mut self) -> u32 {
+        let [totals, lowest] = self.propensities.refresh();
+        let due: Row<L> = each!(|i| self.times[i] + self.hazards[i] / totals[i]);
+        let chosen = self.propensities.choose(&each!(|i| self.shares[i] * totals[i]));
+        let sound = mask!(L, |i| (lowest[i] >= 0.0) & (totals[i] < f64::INFINITY));
+        let mut firing = self.occupied & sound & mask!(L, |i| due[i] < self.calm_until[i]);
+        let mut done = 0;
+        for place in places(if self.is_attentive { self.occupied } else { self.occupied & !firing })
+        {
+            let next =
+                self.attend(place, sound & 1 << place != 0, totals[place % L], due[place % L]);
+            let next = self.lane(place).note(next);
+            firing = firing & !(1 << place) | u32::from(next == Next::Proceed) << place;
+            done |= u32::from(next == Next::Done) << place;
+        }
+        let (reactions, bank) = (self.reactions, self.program.layout.bank(Bank::State));
+        let (states, mut troubled) = (&mut self.propensities.registers[bank], 0);
+        for place in places(firing).map(|place| place % L) {
+            let is_enough = apply(reactions, 2 * chosen[place] as usize, states, place);
+            self.times[place] = due[place];
+            [self.hazards[place], self.shares[place]] = self.dice[place].draw();
+            self.stints[place].0 += 1;
+            troubled |= u32::from(!is_enough | (self.stints[place].0 == STINT)) << place;
+        }
+        if firing != 0 {
+            self.propensities.last_step = Some(2 * chosen[0] as usize);
+        }
+        for place in
+            places(if self.is_attentive { firing } else { troubled }).map(|place| place % L)
+        {
+            let next = self.follow_up(place, chosen[place] as usize, troubled & 1 << place != 0);
+            done |= u32::from(self.lane(place).note(next) == Next::Done) << place;
+        }
+        done
+    }
+
+    /// Deals with all that comes before a lane's next firing. Gives `Proceed` if that can now fire.
+    fn attend(&mut self, place: usize, is_sound: bool, total: f64, due: f64) -> Solved<Next> {
+        let (reactions, time) = (self.reactions, self.times[place]);
+        let values = Strided::new(&self.propensities.values[reactions.len()..], place);
+        let lane = self.lanes[place].as_mut().expect("the place has a lane");
+        if lane.has_news(values) {
+            return self.arrive(place, time);
+        }
+        if !is_sound {
+            self.store(place);
+            check_rates(&mut self.lane(place).machine, reactions)?;
+            return Err(Failure::new(time, "the sum of the rates", Cause::Overflow));
+        }
+        let (stop, completion) =
+            (lane.clock.stop.min(lane.clock.end), lane.firings().next_completion());
+        let until = due.min(stop).min(completion);
+        if lane.hold(values, time..until) {
+            return self.arrive(place, time);
+        }
+        if lane.recorder.next < until {
+            self.store(place);
+            self.lane(place).write_rows_before(until)?;
+        }
+        if until < due {
+            self.hazards[place] =
+                (self.hazards[place] - total * (until - time)).max(f64::MIN_POSITIVE);
+            if stop <= completion {
+                return self.arrive(place, until);
+            }
+            let step = self.lane(place).firings().receive().expect("a completion is due");
+            apply(
+                reactions,
+                step,
+                &mut self.propensities.registers[self.program.layout.bank(Bank::State)],
+                place,
+            );
+            (self.times[place], self.propensities.last_step) = (until, Some(step));
+        }
+        self.calm_until[place] = self.lane(place).next_appointment();
+        Ok(if until < due { Next::Retry } else { Next::Proceed })
+    }
+
+    fn arrive(&mut self, place: usize, time: f64) -> Solved<Next> {
+        self.times[place] = time;
+        self.store(place);
+        let next = self.lane(place).arrive(false)?;
+        self.load(place);
+        Ok(if next == Next::Done { next } else { Next::Retry })
+    }
+
+    fn follow_up(&mut self, place: usize, reaction: usize, is_troubled: bool) -> Solved<Next> {
+        let (reactions, time) = (self.reactions, self.times[place]);
+        if is_troubled {
+            self.store(place);
+            let (fired, since) = std::mem::replace(&mut self.stints[place], (0, time));
+            let lane = self.lane(place);
+            lane.firings().count += u64::from(fired);
+            check_supply(&lane.machine, reactions, 2 * reaction)?;
+            if (lane.clock.end - time) * f64::from(fired) > MOST_FIRINGS * (time - since) {
+                return Err(Failure::new(time, reactions.cite(reaction), Cause::Stalled));
+            }
+        }
+        let Lane { firings, machine, .. } = self.lane(place);
+        firings.iter_mut().for_each(|firings| firings.send(reaction, time, &machine.fixed));
+        Ok(Next::Proceed)
+    }
+}
+
+impl<'a, const L: usize> Lockstep<'a> for Jumps<'a, L> {
+    fn insert(&mut self, place: usize, lane: Box<Lane<'a>>) {
+        for range in [self.program.layout.bank(Bank::Varied), self.code.tape.prepared()] {
+            range.for_each(|register| {
+                self.propensities.registers[register][place] = lane.machine.registers[register][0]
+            });
+        }
+        self.stints[place] = (0, lane.clock.time);
+        self.lanes[place] = Some(lane);
+        self.occupied |= 1 << place;
+        self.load(place);
+    }
+
+    fn remove(&mut self, place: usize) -> Box<Lane<'a>> {
+        self.store(place);
+        self.occupied &= !(1 << place);
+        let mut lane = self.lanes[place].take().expect("the place has a lane");
+        lane.firings().count += u64::from(self.stints[place].0);
+        lane
+    }
+
+    fn lane(&mut self, place: usize) -> &mut Lane<'a> {
+        self.lanes[place].as_mut().expect("the place has a lane")
+    }
+
+    fn step(&mut self) -> Leaving {
+        let done = vectorized(
+            #[inline(always)]
+            || {
+                for _ in 0..ROUNDS {
+                    let done = self.round();
+                    if done != 0 {
+                        return done;
+                    }
+                }
+                0
+            },
+        );
+        Leaving { done, stiff: 0 }
+    }
+}

@@ -1,0 +1,138 @@
+//! The rates of all reactions in each lane, and the choice of the one that fires.
+
+use super::clock::smaller;
+use crate::compile::Reactions;
+use crate::tape::{Incremental, Nowhere, Row, Rows, Update, each};
+
+/// Up to this many reactions are summed in order. More are summed in a tree.
+pub const FEW: usize = 64;
+
+/// Instructions that the remembered updates may have between them.
+const MOST_REMEMBERED: usize = 1 << 24;
+
+pub struct Propensities<'a, const L: usize> {
+    reactions: &'a Reactions,
+    code: &'a Incremental,
+    first_state: usize,
+    pub registers: Rows<L>,
+    /// The rates, the signals and the conditions.
+    pub values: Rows<L>,
+    /// The running sums of few reactions, or the tree of many with its leaves last.
+    sums: Rows<L>,
+    /// With one lane, what each step makes out of date, once it has been seen.
+    updates: Vec<Option<Box<Update>>>,
+    remembered: usize,
+    /// The step that has been taken since the values were computed, if that is all that has changed.
+    pub last_step: Option<usize>,
+}
+
+impl<'a, const L: usize> Propensities<'a, L> {
+    pub fn new(reactions: &'a Reactions, code: &'a Incremental, first_state: usize) -> Self {
+        let count = reactions.len();
+        Self {
+            reactions,
+            code,
+            first_state,
+            registers: Rows::zeros(code.tape.end()),
+            values: Rows::zeros(code.tape.outputs()),
+            sums: Rows::zeros(if count <= FEW { count } else { 2 * count }),
+            updates: vec![None; if L == 1 { 2 * count } else { 0 }],
+            remembered: 0,
+            last_step: None,
+        }
+    }
+
+    /// Brings the values up to date. Gives the sum of the rates, and a negative number if any is.
+    #[inline(always)]
+    pub fn refresh(&mut self) -> [Row<L>; 2] {
+        let count = self.reactions.len();
+        match self.last_step.take() {
+            Some(step) if L == 1 => {
+                let lowest = self.follow(step);
+                if count > FEW {
+                    return [self.sums[1], [lowest; L]];
+                }
+            }
+            _ => self.code.tape.run_inline(
+                &mut self.registers,
+                &mut self.values,
+                &mut Nowhere,
+                false,
+            ),
+        }
+        let (mut total, mut lowest) = ([0.0; L], [0.0; L]);
+        let leaves = if count <= FEW { 0 } else { count };
+        for (rate, sum) in self.values[..count].iter().zip(&mut self.sums[leaves..]) {
+            total = each!(|i| total[i] + rate[i]);
+            lowest = each!(|i| smaller(rate[i], lowest[i]));
+            *sum = if count <= FEW { total } else { *rate };
+        }
+        if count > FEW {
+            (1..count).rev().for_each(|node| {
+                self.sums[node][0] = self.sums[2 * node][0] + self.sums[2 * node + 1][0]
+            });
+            total = self.sums[1];
+        }
+        [total, lowest]
+    }
+
+    /// Recomputes only what one step affects. Gives the lowest of the new rates, or zero.
+    #[inline(always)]
+    fn follow(&mut self, step: usize) -> f64 {
+        let update = self.updates[step].take().unwrap_or_else(|| {
+            let changed = self.reactions.changes(step).iter().filter(|change| change.delta != 0.0);
+            let update = self
+                .code
+                .update_for(changed.map(|change| self.first_state + change.state as usize));
+            self.remembered += update.size();
+            update.into()
+        });
+        let (registers, values) =
+            (self.registers.as_flattened_mut(), self.values.as_flattened_mut());
+        self.code.apply(&update, registers.as_chunks_mut().0, values.as_chunks_mut().0);
+        let (count, tree, mut lowest) = (self.reactions.len(), self.sums.as_flattened_mut(), 0.0);
+        for &reaction in update
+            .outputs
+            .iter()
+            .take_while(|_| count > FEW)
+            .filter(|&&output| (output as usize) < count)
+        {
+            // Each sum is made afresh from its two parts, so no rounding piles up.
+            let mut node = count + reaction as usize;
+            let mut sum = values[reaction as usize];
+            lowest = smaller(sum, lowest);
+            while node > 1 {
+                tree[node] = sum;
+                (sum, node) = (sum + tree[node ^ 1], node / 2);
+            }
+            tree[1] = sum;
+        }
+        if self.remembered <= MOST_REMEMBERED {
+            self.updates[step] = Some(update);
+        }
+        lowest
+    }
+
+    /// In each lane, the reaction in whose stretch of the sum of the rates `levels` lies.
+    #[inline(always)]
+    pub fn choose(&self, levels: &Row<L>) -> [u64; L] {
+        let count = self.reactions.len();
+        if count > FEW {
+            let (tree, mut node, mut level) = (self.sums.as_flattened(), 1, levels[0]);
+            while node < count {
+                let (left, right) = (tree[2 * node], tree[2 * node + 1]);
+                let goes_right = (level >= left) & (right > 0.0);
+                level -= std::hint::select_unpredictable(goes_right, left, 0.0);
+                node = 2 * node + usize::from(goes_right);
+            }
+            return [(node - count) as u64; L];
+        }
+        let mut chosen = [0; L];
+        for sum in &self.sums[..count.saturating_sub(1)] {
+            for lane in 0..L {
+                chosen[lane] += u64::from(sum[lane] <= levels[lane]);
+            }
+        }
+        chosen
+    }
+}
