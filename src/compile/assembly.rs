@@ -5,11 +5,12 @@ use std::sync::{Arc, OnceLock};
 use super::lowering::{Lowered, Lowering};
 use super::program::{Event, Fixed, Program};
 use super::request::{Mode, Request, Rows};
-use super::scope::Scope;
+use super::scope::{ARRAY, Scope};
 use super::watches::{Watches, taps};
 use crate::language::syntax::Expr;
 use crate::language::{Diagnostic, Diagnostics, Kind};
-use crate::tape::{Binary, Fold, Graph, Layout, Node, Op, Source, Tape};
+use crate::table::rounded;
+use crate::tape::{Binary, Fold, Graph, Layout, Node, Op, Source, Tape, Unary};
 
 const MOST_ROWS: f64 = 1e8;
 
@@ -34,7 +35,7 @@ impl Program {
         for node in events.iter_mut().flat_map(|event| &mut event.value_nodes) {
             *node = lowering.with_slopes(*node);
         }
-        Ok(lowering.assemble(frame, events, &conditions, names.into(), columns))
+        Ok(lowering.assemble(frame, events, &conditions, names.into(), columns)?)
     }
 }
 
@@ -139,6 +140,19 @@ impl<'a> Lowering<'a> {
                 return Err(Diagnostic::new(fill(cause)).help(fill(remedy)));
             }
         }
+        let (size, whole) = (self.graph.unary(Unary::Abs, start), self.graph.subtract(end, start));
+        let finest = self.graph.with(Binary::Multiply, size, 1e9 * f64::EPSILON);
+        self.require(
+            whole,
+            |graph, whole| graph.binary(Binary::Less, finest, whole),
+            |whole| {
+                let cause = format!(
+                    "at times so far from 0, rounding would blur a span of {}",
+                    rounded(whole, 6)
+                );
+                Diagnostic::new(cause).help("count time from the start of the run")
+            },
+        )?;
         let length = self.graph.subtract(end, from);
         if let Rows::Every(step) = request.rows {
             self.require(
@@ -299,12 +313,16 @@ impl<'a> Lowering<'a> {
         written_conditions: &[Node],
         column_names: Arc<[String]>,
         column_nodes: Vec<Node>,
-    ) -> Program {
+    ) -> Lowered<Program> {
         let mut signals: Vec<_> = self.measures.all.iter().map(|measure| measure.signal).collect();
-        signals.extend(self.cuts(&signals));
+        let breaks = self
+            .graph
+            .breaks(&signals, |graph, node| graph.moves(node) && !graph.has_unbound(node));
+        signals.extend(breaks.into_iter().filter(|&node| self.graph.len(node) < ARRAY));
         let mut watches = Watches::default();
         let rate_nodes = watches.lock(&mut self.graph, &self.states.rates, true);
         let conditions = watches.lock(&mut self.graph, written_conditions, false);
+        self.refuse_fleeting(&conditions)?;
         watches.follow_sources(&mut self.graph, &signals);
         let mut reactions = self.reactions.take();
         let observed = [
@@ -313,6 +331,7 @@ impl<'a> Lowering<'a> {
             &events.iter().flat_map(|event| event.value_nodes.clone()).collect::<Vec<_>>(),
         ]
         .concat();
+        watches.follow_delays(&mut self.graph, &observed);
         let jumps = reactions.as_mut().and_then(|reactions| {
             self.schedule_firings(reactions, &mut watches, &conditions, &observed)
         });
@@ -345,6 +364,7 @@ impl<'a> Lowering<'a> {
             let past = self.history(&layout.stored.as_slice().into());
             initial.push(self.graph.widen(past, layout.stored.len()));
         }
+        let proportional = self.proportional_states();
         let stores_equations = layout.stored.iter().any(|&state| !self.states.is_count(state));
         let (fed_back, is_neutral) = feedback(&self.graph, &layout, &rate_nodes);
 
@@ -367,7 +387,7 @@ impl<'a> Lowering<'a> {
         if let Some(reactions) = &mut reactions {
             (reactions.rates, reactions.jumps) = (tape(&reactions.rate_nodes), jumps);
         }
-        Program {
+        Ok(Program {
             pins: Tape::new(&graph, &pin_layout, &pin_nodes, pin_layout.end()),
             pinned: pins.iter().flat_map(|(_, values)| values.iter().copied()).collect(),
             fixed: tape(&fixed.iter().map(|&(node, _)| node).collect::<Vec<_>>()),
@@ -384,6 +404,7 @@ impl<'a> Lowering<'a> {
             fed_back,
             is_neutral,
             stores_equations,
+            proportional,
             reactions,
             sums: tape(&states.sums),
             bounds: states.bounds,
@@ -407,7 +428,7 @@ impl<'a> Lowering<'a> {
             registers,
             layout,
             graph,
-        }
+        })
     }
 }
 

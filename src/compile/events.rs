@@ -4,7 +4,7 @@ use super::lowering::{Lowered, Lowering};
 use super::program::{Event, Trigger};
 use super::scope::{Binding, Scope};
 use crate::language::syntax;
-use crate::tape::{Bank, Binary, Node, Source, Tape};
+use crate::tape::{Bank, Binary, Node, Op, Source, Tape};
 
 impl<'a> Lowering<'a> {
     /// Adds each member of an event to `events`, and its condition, if it has one, to `conditions`.
@@ -58,6 +58,22 @@ impl<'a> Lowering<'a> {
             }));
         }
         Ok(())
+    }
+
+    /// Refuses `when x == 1`, in conditions whose switches are held. Only a buffer rests on a value.
+    pub fn refuse_fleeting(&self, conditions: &[Node]) -> Lowered<()> {
+        let moving = self.graph.reachable(conditions, |node| self.graph.moves(node));
+        let equality =
+            moving.into_iter().find(|&node| self.graph.op(node) == Op::Binary(Binary::Equal));
+        match equality
+            .and_then(|node| self.graph.origin(node))
+            .filter(|_| self.states.bounds.is_empty())
+        {
+            Some(place) => Err(place
+                .error("a continuous value passes a number in an instant")
+                .help("compare it with `>=` or `<=`, or use `at` for a time")),
+            None => Ok(()),
+        }
     }
 
     /// A process with no arrivals triggers nothing.

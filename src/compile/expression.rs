@@ -230,6 +230,11 @@ impl<'a> Lowering<'a> {
         }
         let bound = Binding::Value(self.graph.register(Bank::Bound(variable), 0, 1));
         operands.push(self.integral(inner, body, &scope.clone().with(&name.key, bound))?);
+        let is_direct = |graph: &Graph, node| {
+            graph.uses_variable(node, variable) && !matches!(graph.op(node), Op::Integral(_))
+        };
+        let breaks = self.graph.breaks(&operands[2..], is_direct);
+        operands.extend(breaks);
         Ok(self.graph.insert(Op::Integral(variable), &operands, 1))
     }
 

@@ -2,10 +2,10 @@
 
 use super::lowering::{Lowered, Lowering};
 use super::program::{Measure, Statistic};
-use super::scope::{ARRAY, Scope};
+use super::scope::Scope;
 use crate::language::syntax::{Expr, Reference};
 use crate::language::{Kind, Symbol};
-use crate::tape::{Bank, Binary, Fold, Node, Op, Unary};
+use crate::tape::{Bank, Fold, Node};
 
 #[derive(Default)]
 pub struct Measures {
@@ -104,31 +104,5 @@ impl<'a> Lowering<'a> {
         } else {
             self.all_defined(symbol)
         }
-    }
-
-    /// Values that change sign wherever one of `signals` has a jump or a kink.
-    pub fn cuts(&mut self, signals: &[Node]) -> Vec<Node> {
-        let graph = &mut self.graph;
-        let mut cuts = Vec::new();
-        for node in graph.reachable(signals, |node| graph.moves(node)) {
-            if graph.has_unbound(node) || graph.len(node) >= ARRAY {
-                continue;
-            }
-            cuts.push(match (graph.op(node), graph.operands(node)) {
-                (
-                    Op::Binary(Binary::Less | Binary::AtMost | Binary::Min | Binary::Max),
-                    &[a, b],
-                ) => graph.subtract(a, b),
-                (Op::Unary(Unary::Abs), &[x]) => x,
-                (Op::Unary(Unary::Floor), &[x]) => {
-                    let angle = graph.with(Binary::Multiply, x, std::f64::consts::PI);
-                    graph.unary(Unary::Sin, angle)
-                }
-                _ => continue,
-            });
-        }
-        cuts.sort_unstable();
-        cuts.dedup();
-        cuts
     }
 }

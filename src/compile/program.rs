@@ -54,6 +54,8 @@ pub struct Program {
     /// The last states are sums of others, kept so that one channel of history serves for many.
     /// This gives their values.
     pub sums: Tape,
+    /// The states that change in proportion to themselves, and so can come back from any smallness.
+    pub proportional: Vec<Range<usize>>,
     pub bounds: Vec<Bounds>,
     pub(super) state_names: Vec<StateNames>,
 
@@ -241,6 +243,8 @@ pub enum Statistic {
 /// The most entries of a Jacobian that is worth factoring.
 const DENSEST_JACOBIAN: usize = 20_000_000;
 
+const LARGEST_TOTAL: usize = 200;
+
 impl Program {
     /// Whether this program is the right one for these varied parameters.
     pub fn accepts(&self, varied: &[f64]) -> bool {
@@ -303,9 +307,23 @@ impl Program {
     pub fn jacobian(&self) -> Option<&Jacobian> {
         let derive = || {
             use crate::tape::{Bank, Op};
-            let sparsity = self.graph.sparsity(&self.rate_nodes, true, DENSEST_JACOBIAN)?;
             let (mut graph, states) = (self.graph.clone(), self.layout.states);
-            let tangents = graph.tangents(&self.rate_nodes, |graph, leaf| match graph.op(leaf) {
+            // A total over a large family would fill the matrix. Newton's method does without it.
+            let mut frozen = Default::default();
+            let mut freeze = |&rate: &Node| {
+                graph.rewrite(rate, &mut frozen, |graph, node, _| {
+                let is_total = matches!(graph.op(node), Op::Gather(id, _) if graph.len(node) == 1 && graph.pattern(id).indices.len() > LARGEST_TOTAL);
+                is_total.then(|| graph.insert(Op::Parameter(0), &[node], 1))
+            })
+            };
+            let rates: Vec<_> = self.rate_nodes.iter().map(&mut freeze).collect();
+            let rates: Vec<_> = rates
+                .iter()
+                .zip(&self.rate_nodes)
+                .map(|(&new, &old)| graph.widen(new, graph.len(old)))
+                .collect();
+            let sparsity = graph.sparsity(&rates, true, DENSEST_JACOBIAN)?;
+            let tangents = graph.tangents(&rates, |graph, leaf| match graph.op(leaf) {
                 Op::Register(Bank::State, first) => {
                     Some(graph.register(Bank::Given, first as usize, graph.len(leaf)))
                 }

@@ -9,14 +9,14 @@ use super::transitions::Flow;
 use super::watches::Watches;
 use crate::language::Span;
 use crate::language::syntax::Transition;
-use crate::tape::{Bank, Binary, Fold, Incremental, Indices, Node, Op, Tape};
+use crate::tape::{Bank, Binary, Fold, Graph, Incremental, Indices, Node, Op, Tape, deep};
 
 /// A rate that a solved equation drives may dip this far below zero by that equation's error.
 pub const RATE_SLACK: f64 = 1e-9;
 
-/// Lists of changes are padded to this length, or to the longest if that is less, so that the
-/// processor can foresee where most of them end.
-const PADDED: usize = 4;
+/// A step has this many changes in a block of its own, padded with blanks, so that making them
+/// takes no branch that the processor cannot foresee.
+const BLOCK: usize = 3;
 
 /// The members of all transitions, numbered in the order of the file.
 #[derive(Debug, Default)]
@@ -29,10 +29,11 @@ pub struct Reactions {
     /// Present if nothing changes between firings and stops, so that no equation need be solved.
     /// Gives the rates, then the signals of the measures, and then the conditions of the events.
     pub jumps: Option<Incremental>,
+    /// The reactions whose rates could be negative though no count is.
+    pub doubtful: Vec<u32>,
     pub delays: Vec<Option<Fixed>>,
-    changes: Vec<Change>,
-    /// Where the changes of each firing, and then of its completion, start.
-    starts: Vec<u32>,
+    /// For each reaction, its firing and then its completion.
+    pub steps: Vec<Step>,
     /// Each state with no equation that a transition changes, and the first that does.
     pub counts: Vec<(u32, u32)>,
     /// A reaction that would change a count by an amount that is not whole.
@@ -49,6 +50,28 @@ pub struct Change {
 }
 
 #[derive(Debug)]
+pub struct Step {
+    pub block: [Change; BLOCK],
+    pub rest: Box<[Change]>,
+}
+
+impl Step {
+    fn new(mut changes: Vec<Change>, states: usize) -> Self {
+        // Blanks name states that the others do not, so that no load waits for a store.
+        for state in (0..states as u32).rev().cycle().take(2 * BLOCK) {
+            if changes.len() < BLOCK && (states < BLOCK || changes.iter().all(|change| change.state != state)) {
+                changes.push(Change { state, need: f64::NEG_INFINITY, delta: 0.0 });
+            }
+        }
+        Self { rest: changes.split_off(BLOCK).into(), block: std::array::from_fn(|index| changes[index]) }
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.block.iter().chain(&self.rest)
+    }
+}
+
+#[derive(Debug)]
 struct Origin {
     first: usize,
     place: Span,
@@ -58,12 +81,6 @@ struct Origin {
 impl Reactions {
     pub fn len(&self) -> usize {
         self.delays.len()
-    }
-
-    /// The changes of a step, which is twice a reaction's number, plus one for its completion.
-    #[inline(always)]
-    pub fn changes(&self, step: usize) -> &[Change] {
-        &self.changes[self.starts[step] as usize..self.starts[step + 1] as usize]
     }
 
     /// A reaction, for a message.
@@ -105,16 +122,7 @@ impl<'a> Lowering<'a> {
         }
         reactions.counts =
             (0..).zip(user).filter_map(|(state, user)| Some((state, user?))).collect();
-        let padded = steps.iter().map(Vec::len).max().unwrap_or(0).min(PADDED);
-        reactions.starts.push(0);
-        for changes in steps {
-            let blank = Change { state: hazard as u32, need: f64::NEG_INFINITY, delta: 0.0 };
-            let padding = if changes.is_empty() { 0 } else { padded.saturating_sub(changes.len()) };
-            reactions
-                .changes
-                .extend(changes.into_iter().chain(std::iter::repeat_n(blank, padding)));
-            reactions.starts.push(reactions.changes.len() as u32);
-        }
+        reactions.steps = steps.into_iter().map(|changes| Step::new(changes, hazard + 1)).collect();
         let total = self.graph.fold_all(&reactions.rate_nodes, Fold::Sum);
         rates[self.graph.pieces(rates).locate(hazard as u32).0] = self.graph.negate(total);
         Ok(reactions)
@@ -150,7 +158,10 @@ impl<'a> Lowering<'a> {
             && !uses(&outputs, |op| matches!(op, Op::Lookup { .. } | Op::Integral(_)))
             && watches.follow_time_alone(graph);
         if is_still {
-            return Some(graph.elements(&outputs, &mut self.elements));
+            let outputs = graph.elements(&outputs, &mut self.elements);
+            let is_doubtful = |&reaction: &u32| !is_mass_action(graph, outputs[reaction as usize]);
+            reactions.doubtful = (0..reactions.len() as u32).filter(is_doubtful).collect();
+            return Some(outputs);
         }
         for &rate in reactions
             .rate_nodes
@@ -236,4 +247,14 @@ fn merged(taken: &[(u32, f64)], given: &[(u32, f64)]) -> Vec<Change> {
         .filter(|change| change.need == 0.0)
         .for_each(|change| change.need = f64::NEG_INFINITY);
     changes
+}
+
+/// Whether a rate is a product of counts and of numbers that are known not to be negative.
+fn is_mass_action(graph: &Graph, rate: Node) -> bool {
+    match graph.op(rate) {
+        _ if graph.is_static(rate) => !graph.is_varied(rate) && graph.evaluate(&[rate], &[])[0] >= 0.0,
+        Op::Register(Bank::Discrete, _) => true,
+        Op::Binary(Binary::Multiply) => graph.operands(rate).iter().all(|&factor| deep(|| is_mass_action(graph, factor))),
+        _ => false,
+    }
 }

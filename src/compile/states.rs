@@ -344,6 +344,22 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
+    /// The states whose slopes are multiples of themselves, by a factor that changes.
+    pub fn proportional_states(&mut self) -> Vec<std::ops::Range<usize>> {
+        let (graph, rates) = (&mut self.graph, &self.states.rates);
+        let pieces = graph.pieces(rates);
+        let mut is_proportional = |&(piece, &rate): &(usize, &Node)| {
+            let own = graph.register(Bank::State, pieces.range(piece).start, graph.len(rate));
+            graph.has_factor(rate, own) && !graph.is_linear(rate, |bank| bank == Bank::State)
+        };
+        rates
+            .iter()
+            .enumerate()
+            .filter(|piece| is_proportional(piece))
+            .map(|(piece, _)| pieces.range(piece))
+            .collect()
+    }
+
     /// `node` with the equations in the place of any present slopes.
     pub fn with_slopes(&mut self, node: Node) -> Node {
         let States { rates, resolved, .. } = &mut self.states;

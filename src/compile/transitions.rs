@@ -67,6 +67,18 @@ impl<'a> Lowering<'a> {
 
     /// Adds the mean effect of a transition to the slopes of the states.
     pub fn add_fluid(&mut self, transition: &'a Transition, rates: &mut [Node]) -> Lowered<()> {
+        let amounts: Vec<_> = transition.inputs.iter().chain(&transition.outputs).collect();
+        let is_bounded = |amount: &&&Amount| {
+            self.symbol(&amount.state).parts.iter().any(|part| part.range.is_some())
+        };
+        if let Some(bounded) = amounts.iter().find(is_bounded).filter(|_| amounts.len() > 1) {
+            let cause = "at its bound this state would rest, while the transition went on changing the others";
+            return Err(bounded
+                .state
+                .span
+                .error(cause)
+                .help("drop `within`, and make the rate vanish at the bound"));
+        }
         let pieces = self.graph.pieces(rates);
         for Flow { rate, delay, inputs, outputs, pending, .. } in self.flows(transition)? {
             let mut done = rate;

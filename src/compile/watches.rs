@@ -79,6 +79,17 @@ impl Watches {
         }
     }
 
+    /// Has the solve fail if `roots` come to read the future.
+    pub fn follow_delays(&mut self, graph: &mut Graph, roots: &[Node]) {
+        self.in_equations = false;
+        for tap in taps(graph, roots)
+            .into_iter()
+            .filter(|tap| !matches!(tap.source, Some(Source::Table(_))))
+        {
+            self.watch_delay(graph, tap.time);
+        }
+    }
+
     pub fn watch_hazard(&mut self, graph: &mut Graph, hazard: Node) {
         self.in_equations = false;
         self.watch(graph, hazard, Watched::Hazard, 0, hazard);
@@ -114,8 +125,8 @@ impl Watches {
                 let negated = graph.negate(x);
                 graph.select(is_positive, x, negated)
             }
-            (Op::Unary(op @ (Unary::Exp | Unary::Tanh)), &[x]) => {
-                self.herald_pulse(graph, op, x);
+            (Op::Unary(Unary::Exp | Unary::Tanh) | Op::Binary(Binary::Power), _) => {
+                self.herald_pulse(graph, graph.op(node), operands);
                 return None;
             }
             (Op::Unary(Unary::Floor), &[x]) => self.watch(graph, x, Watched::Floor, JUMP, node)[0],
@@ -166,14 +177,24 @@ impl Watches {
 
     /// A bell `exp(-(t - 50)^2)` or a ramp `tanh(t - 50)` is flat to the last bit until it is near,
     /// so a long step could pass it unaware. Its argument, though, is seen coming from afar.
-    fn herald_pulse(&mut self, graph: &mut Graph, op: Unary, x: Node) {
-        let is_decay = op == Unary::Exp && graph.is_linear(x, |bank| bank == Bank::Time);
-        if !self.in_equations || graph.follows_solution(x) || is_decay {
+    fn herald_pulse(&mut self, graph: &mut Graph, op: Op, operands: &[Node]) {
+        const FLAT: f64 = 30.0;
+        let x = operands[0];
+        let is_bell = op == Op::Unary(Unary::Exp) && !graph.squared_in(x).is_empty();
+        if (graph.follows_solution(x) && !is_bell) || graph.len(x) > MOST_WATCHED_KINKS {
             return;
         }
-        for &onset in if op == Unary::Exp { &[-30.0][..] } else { &[-15.0, 15.0] } {
-            let (gap, what) =
-                (graph.with(Binary::Subtract, x, onset), Watched::Sign { strict: true });
+        let onset = match (op, operands) {
+            (Op::Unary(op), _) => graph.constant(if op == Unary::Exp { FLAT } else { 0.5 * FLAT }),
+            (_, &[_, exponent]) if graph.is_static(exponent) => {
+                let flat = graph.constant(-FLAT);
+                let logarithm = graph.divide(flat, exponent);
+                graph.unary(Unary::Exp, logarithm)
+            }
+            _ => return,
+        };
+        for op in [Binary::Add, Binary::Subtract].into_iter().take(if is_bell { 1 } else { 2 }) {
+            let (gap, what) = (graph.binary(op, x, onset), Watched::Sign { strict: true });
             self.watch(graph, gap, what, u8::MAX, x);
             self.all[self.known[&(gap, what)]].heralds = true;
         }

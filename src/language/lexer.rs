@@ -107,10 +107,19 @@ impl Token {
             "&" | "|" | "!" => {
                 self.span.error("unknown operator").help("write `and`, `or` or `not`")
             }
-            "%" => self.span.error("unknown operator").help("a comment starts with `#`"),
+            "%" => self
+                .span
+                .error("unknown operator")
+                .help("a remainder is `a - b*floor(a/b)`, and a comment starts with `#`"),
+            "√" => self.span.error("unknown operator").help("write `sqrt(x)`"),
+            "⁻" | "⁺" => {
+                self.span.error("unknown operator").help("write a power with `^`, as in `x^-1`")
+            }
             text => {
                 let cause = format!("`{}` has no meaning in a model", text.escape_debug());
-                self.span.error(cause).help("remove it; brackets are `( )` and indices `[ ]`")
+                self.span
+                    .error(cause)
+                    .help("spell it in plain signs; brackets are `( )` and indices `[ ]`")
             }
         }
     }

@@ -278,6 +278,10 @@ impl<'a> Checker<'a> {
         let error = error.help(format!("declare it, as in `param {spelled} = 1`"));
         match key {
             "ln" => error.help("the natural logarithm is `log`"),
+            "mod" => error.help("a remainder is `a - b*floor(a/b)`"),
+            _ if MEASURES.contains(&key) => {
+                error.help("a measure stands only at the outside of a --measure")
+            }
             "e" => error.help("declare it, or write `exp(x)` for e^x"),
             _ => error.suggest(key, declared.chain(bound).chain(measures).chain(Function::names())),
         }

@@ -183,6 +183,11 @@ impl Tokens<'_> {
             Some("at") => Trigger::At(self.expression()?),
             Some("every") => Trigger::Every(self.expression()?),
             Some("when") => Trigger::When(self.expression()?),
+            Some(_) if self.sees(1, "[") && self.sees_binder(2) => {
+                return Err(start
+                    .error("a family of events needs a name")
+                    .help("write it as in `arrive[i in 1..n]: on J[i]: …`"));
+            }
             Some(_) => Trigger::On(self.member()?),
             None => return Err(self.expected("`at`, `every`, `when`, `on` or a transition")),
         };

@@ -7,8 +7,8 @@ use super::switches::{Change, Switches};
 use crate::compile::{Event, Trigger};
 use crate::tape::Bank;
 
-/// Firings of one event that are closer than this share of the time so far, several times in a
-/// row, will never let the solve get past.
+/// Firings of one event that close in on each other, to within this share of the time so far, will
+/// never let the solve get past.
 const CROWDED: f64 = 1e-9;
 
 #[derive(Clone)]
@@ -19,6 +19,7 @@ struct Entry {
     was_true: bool,
     is_due: bool,
     last_fired: f64,
+    last_gap: f64,
     crowded: u8,
 }
 
@@ -35,6 +36,7 @@ impl Agenda {
             was_true: true,
             is_due: false,
             last_fired: f64::MIN,
+            last_gap: 0.0,
             crowded: 0,
         };
         let events = &machine.program.events;
@@ -85,9 +87,11 @@ impl Agenda {
                     machine.past.processes[process].nth(entry.firings).size;
             }
             _ => {
-                let near =
-                    (CROWDED * (time - machine.get(program.start))).max(machine.resolution(time));
-                let is_crowded = time - entry.last_fired <= near;
+                let (gap, resolution) = (time - entry.last_fired, machine.resolution(time));
+                let is_closing = gap <= CROWDED * (time - machine.get(program.start))
+                    && gap < entry.last_gap - 4.0 * resolution;
+                let is_crowded = is_closing || gap <= 100.0 * resolution;
+                entry.last_gap = gap;
                 entry.crowded = if is_crowded { entry.crowded + 1 } else { 0 };
                 let is_instant = time == entry.last_fired;
                 if entry.crowded >= if is_instant { 100 } else { 1 + u8::from(entry.firings < 4) } {

@@ -29,8 +29,7 @@ pub struct Batch<'a, const L: usize> {
     clocks: Box<Clock<Row<L>>>,
     registers: Rows<L>,
     stages: Stages<L>,
-    /// The relative and the absolute tolerances.
-    tolerances: [Row<L>; 2],
+    rtol: Row<L>,
     /// The guards and the signals, if they are followed, with their samples.
     probes: [Option<(&'a Tape, Rows<L>)>; 2],
     /// The runs of states whose dense output is stored.
@@ -78,7 +77,7 @@ impl<'a, const L: usize> Batch<'a, L> {
             clocks: Clock::zeros().into(),
             registers: Rows::zeros(program.signals.end()),
             stages: Stages::new(tableau, program.layout.states),
-            tolerances: [[1.0; L]; 2],
+            rtol: [1.0; L],
             probes: [
                 (program.guards.outputs() > 0).then(|| samples(&program.guards)),
                 program.follows_signals().then(|| samples(&program.signals)),
@@ -160,8 +159,7 @@ impl<'a, const L: usize> Batch<'a, L> {
             );
         }
         clocks.evaluations = each!(|i| clocks.evaluations[i] + last as f64);
-        let [errors, magnitudes] =
-            self.stages.errors(program.controlled(), &lengths, &self.tolerances);
+        let [errors, magnitudes] = self.stages.errors(program.controlled(), &lengths, &self.rtol);
 
         let (all, is_shared) = (
             0..program.layout.states,
@@ -304,8 +302,8 @@ impl<'a, const L: usize> Lockstep<'a> for Batch<'a, L> {
                 place,
             );
         }
-        (self.tolerances[0][place], self.tolerances[1][place]) =
-            (lane.machine.rtol, lane.machine.atol);
+        self.rtol[place] = lane.machine.rtol;
+        scatter(&lane.machine.floors, &mut self.stages.floors, place);
         self.clocks.set(place, &lane.clock);
         self.lanes.insert(place, lane);
         self.occupied |= 1 << place;

@@ -111,7 +111,7 @@ impl<'a> Crossings<'a> {
         record.peak = record.peak.max(glance.size());
         let clearance = (glance.lowest - interval.lower).min(interval.upper - glance.highest);
         if clearance > 20.0 * glance.range() {
-            return Finding::Stays(0.0);
+            return Finding::Stays(if glance.error <= 1e-13 * record.peak { 0.0 } else { 0.01 });
         }
         // Both sides of a kink agree near it, so rounding about one is not worth a stop.
         let is_kink = machine.program.watch_of(machine.program.foreseen + value).is_kink;
@@ -198,15 +198,10 @@ impl<'a> Crossings<'a> {
             (time - machine.get(program.start), machine.get(program.end) - time);
         let is_hopeless =
             pace * MOST_CROSSINGS < remaining.min(10.0 * elapsed) || pace < 1e-15 * remaining;
-        if record.crossings == 0
-            && is_hopeless
-            && program.watch_of(program.foreseen + value).what != Watched::Hazard
-        {
-            return Err(Failure::new(
-                time,
-                program.watch_of(program.foreseen + value).cite(),
-                Cause::Sliding,
-            ));
+        let watch = program.watch_of(program.foreseen + value);
+        if record.crossings == 0 && is_hopeless && watch.what != Watched::Hazard {
+            let cause = if watch.order.is_some() { Cause::Sliding } else { Cause::Accumulating };
+            return Err(Failure::new(time, watch.cite(), cause));
         }
         Ok(())
     }

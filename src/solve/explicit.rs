@@ -15,6 +15,8 @@ pub struct Stages<const L: usize> {
     states: usize,
     pub before: Rows<L>,
     pub after: Rows<L>,
+    /// The absolute tolerances.
+    pub floors: Rows<L>,
     /// The slopes of each stage in turn.
     slopes: Rows<L>,
     coefficients: Rows<L>,
@@ -118,6 +120,7 @@ impl<const L: usize> Stages<L> {
             states,
             before: rows(1),
             after: rows(1),
+            floors: rows(1),
             slopes: rows(tableau.nodes.len()),
             coefficients: rows(tableau.degree()),
             stage_weights: sparse(tableau.stages),
@@ -160,12 +163,7 @@ impl<const L: usize> Stages<L> {
     /// For each lane, the largest error of its first `controlled` states in units of the
     /// tolerance, and the largest of those states. The error is NaN if any is.
     #[inline(always)]
-    pub fn errors(
-        &self,
-        controlled: usize,
-        lengths: &Row<L>,
-        [rtol, atol]: &[Row<L>; 2],
-    ) -> [Row<L>; 2] {
+    pub fn errors(&self, controlled: usize, lengths: &Row<L>, rtol: &Row<L>) -> [Row<L>; 2] {
         let (before, after, slopes) =
             (self.before.as_flattened(), self.after.as_flattened(), self.slopes.as_flattened());
         let (mut norms, mut magnitude) = ([[0.0; L]; 2], [0.0; L]);
@@ -174,9 +172,13 @@ impl<const L: usize> Stages<L> {
             let (mut worst, mut largest) = ([0; WIDTH], [0.0; WIDTH]);
             in_turns!(0..controlled * L, |at, N| {
                 let error = unrolled!(weights => weighted::<N>(weights, slopes, at), 7);
-                let (old, new) = (turn::<N>(before, at), turn::<N>(after, at));
+                let (old, new, atol) = (
+                    turn::<N>(before, at),
+                    turn::<N>(after, at),
+                    turn::<N>(self.floors.as_flattened(), at),
+                );
                 let scale: Row<N> =
-                    each!(|i| rtol[i % L].mul_add(larger(old[i].abs(), new[i].abs()), atol[i % L]));
+                    each!(|i| rtol[i % L].mul_add(larger(old[i].abs(), new[i].abs()), atol[i]));
                 for i in 0..N {
                     worst[i] = i64::max(worst[i], (error[i] / scale[i]).abs().to_bits() as i64);
                     largest[i] = larger(new[i].abs(), largest[i]);

@@ -116,7 +116,7 @@ impl fmt::Display for Failure {
             }
             Cause::NotWhole(state, value) => write!(
                 f,
-                "count not whole at t = {time}: {subject} meets `{state}` = {}",
+                "not a count at t = {time}: {subject} meets `{state}` = {}, which is not a whole number from 0 up",
                 rounded(*value, 15)
             ),
             Cause::OutOfBounds(value) => {

@@ -137,18 +137,20 @@ pub fn apply<const L: usize>(
     states: &mut [Row<L>],
     lane: usize,
 ) -> bool {
-    let mut is_enough = true;
-    for change in reactions.changes(step) {
-        let count = &mut states[change.state as usize][lane];
-        is_enough &= *count >= change.need;
-        *count += change.delta;
+    let (step, mut is_enough) = (&reactions.steps[step], true);
+    for changes in [&step.block[..], &step.rest] {
+        for change in changes {
+            let count = &mut states[change.state as usize][lane];
+            is_enough &= *count >= change.need;
+            *count += change.delta;
+        }
     }
     is_enough
 }
 
 /// Fails if the step that has just been applied to the machine's states took more than there was.
 pub fn check_supply(machine: &Machine, reactions: &Reactions, step: usize) -> Solved<()> {
-    let mut changes = reactions.changes(step).iter();
+    let mut changes = reactions.steps[step].changes();
     let short =
         changes.find(|change| machine.states()[change.state as usize] - change.delta < change.need);
     short.map_or(Ok(()), |change| {
@@ -157,9 +159,16 @@ pub fn check_supply(machine: &Machine, reactions: &Reactions, step: usize) -> So
     })
 }
 
+/// How far a rate that is a difference of equal terms may be below zero, among rates of this sum.
+#[inline(always)]
+pub fn rounding(total: f64) -> f64 {
+    1e-15 + 1e-12 * total.abs()
+}
+
 pub fn check_rates(machine: &mut Machine, reactions: &Reactions) -> Solved<()> {
-    let (time, slack) = (machine.time(), if reactions.jumps.is_some() { 0.0 } else { RATE_SLACK });
+    let (time, solved) = (machine.time(), if reactions.jumps.is_some() { 0.0 } else { RATE_SLACK });
     let rates = machine.run(&reactions.rates);
+    let slack = solved + rounding(rates.iter().filter(|rate| rate.is_finite()).sum());
     match rates.iter().position(|&rate| !(rate >= -slack && rate.is_finite())) {
         Some(bad) if rates[bad].is_finite() => {
             Err(Failure::new(time, reactions.cite(bad), Cause::NegativeRate(rates[bad])))
@@ -176,7 +185,7 @@ pub fn check_rates(machine: &mut Machine, reactions: &Reactions) -> Solved<()> {
 
 pub fn check_counts(machine: &Machine, reactions: &Reactions) -> Solved<()> {
     let value = |state: u32| machine.states()[state as usize];
-    let broken = reactions.counts.iter().find(|&&(state, _)| value(state).fract() != 0.0);
+    let broken = reactions.counts.iter().find(|&&(state, _)| value(state).fract() != 0.0 || value(state) < 0.0);
     let broken = broken.map(|&(state, reaction)| (reaction as usize, state, value(state)));
     let fractional = reactions
         .fractional

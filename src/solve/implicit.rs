@@ -320,7 +320,7 @@ impl<'a> Radau<'a> {
     fn in_tolerances(&self, machine: &Machine, state: usize, error: f64) -> f64 {
         let size = self.before[state][0].abs().max(self.after[state][0].abs());
         if state < machine.program.controlled() {
-            error.abs() / (machine.atol + machine.rtol * size)
+            error.abs() / (machine.floors[state] + machine.rtol * size)
         } else {
             0.0
         }

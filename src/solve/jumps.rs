@@ -1,8 +1,9 @@
 //! Fires transitions in `L` lanes at once, for models in which nothing changes between firings.
 
+use super::clock::larger;
 use super::dense::Strided;
 use super::failure::{Cause, Failure, Solved};
-use super::firing::{Dice, Firings, apply, check_rates, check_supply};
+use super::firing::{Dice, Firings, apply, check_rates, check_supply, rounding};
 use super::lane::{Lane, Next};
 use super::lockstep::{Leaving, Lockstep};
 use super::machine::Side;
@@ -92,9 +93,10 @@ impl<'a, const L: usize> Jumps<'a, L> {
     #[inline(always)]
     fn round(&mut self) -> u32 {
         let [totals, lowest] = self.propensities.refresh();
-        let due: Row<L> = each!(|i| self.times[i] + self.hazards[i] / totals[i]);
+        let due: Row<L> = each!(|i| self.times[i] + self.hazards[i] / larger(totals[i], 0.0));
         let chosen = self.propensities.choose(&each!(|i| self.shares[i] * totals[i]));
-        let sound = mask!(L, |i| (lowest[i] >= 0.0) & (totals[i] < f64::INFINITY));
+        let sound =
+            mask!(L, |i| (lowest[i] >= -2.0 * rounding(totals[i])) & (totals[i] < f64::INFINITY));
         let mut firing = self.occupied & sound & mask!(L, |i| due[i] < self.calm_until[i]);
         let mut done = 0;
         for place in places(if self.is_attentive { self.occupied } else { self.occupied & !firing })
@@ -109,9 +111,9 @@ impl<'a, const L: usize> Jumps<'a, L> {
         let (states, mut troubled) = (&mut self.propensities.registers[bank], 0);
         for place in places(firing).map(|place| place % L) {
             let is_enough = apply(reactions, 2 * chosen[place] as usize, states, place);
-            self.times[place] = due[place];
             [self.hazards[place], self.shares[place]] = self.dice[place].draw();
             self.stints[place].0 += 1;
+            self.times[place] = due[place];
             troubled |= u32::from(!is_enough | (self.stints[place].0 == STINT)) << place;
         }
         if firing != 0 {

@@ -108,6 +108,9 @@ impl<'a> Lane<'a> {
         let magnitude = largest(machine.states());
         let mut slopes = vec![0.0; program.layout.states];
         machine.run_into(&program.rates, &mut slopes);
+        if magnitude == 0.0 {
+            machine.scale_by_slopes(options, largest(&slopes));
+        }
         let time_scale = if magnitude > 0.0 { magnitude } else { 1.0 } / largest(&slopes);
         let first_step =
             (0.5 * options.rtol.powf(1.0 / tableau.error_order) * time_scale).min(1e-3 * span);
@@ -215,6 +218,11 @@ impl<'a> Lane<'a> {
 
     /// Turns to the implicit method if steps keep using such a `share` of the explicit one's stability.
     pub fn weigh_stiffness(&mut self, share: f64) {
+        let share = if std::mem::take(&mut self.overlap.has_failed) || self.overlap.cost > 5.0 {
+            1.0
+        } else {
+            share
+        };
         let steps_in_span = self.clock.span / self.clock.length();
         if self
             .stiffness

@@ -24,6 +24,8 @@ pub struct Machine<'a> {
     pub fixed: Vec<f64>,
     pub rtol: f64,
     pub atol: f64,
+    /// The absolute tolerance of each state.
+    pub floors: Vec<f64>,
     /// How far back anything is read.
     pub reach: f64,
     pub time_scale: f64,
@@ -43,6 +45,7 @@ impl<'a> Machine<'a> {
             fixed: Vec::new(),
             rtol: options.rtol,
             atol: 0.0,
+            floors: Vec::new(),
             reach: 0.0,
             time_scale: 0.0,
             out: Vec::new(),
@@ -58,17 +61,46 @@ impl<'a> Machine<'a> {
         };
         machine.time_scale = longest.max(1e-100);
         let jumps = machine.start_states(options.explicit(program).1.degree());
-        let (start, states) =
-            (machine.get(program.start), &machine.states()[..program.controlled()]);
-        machine.atol = options.atol.unwrap_or_else(|| default_atol(options.rtol, states));
+        let start = machine.get(program.start);
+        machine.set_tolerance(options, scale_of(&machine.states()[..program.controlled()]));
         // The slope of the dense output is an order less accurate than its value.
         if program.is_neutral {
             machine.rtol = (0.03 * machine.rtol).max(options.rtol.min(1e-13));
         }
-        machine.past.tolerance = [machine.rtol, machine.atol];
+        machine.past.tolerance[0] = machine.rtol;
         let path = |process| Arrivals::new(process, &machine.fixed, start, options.seed, job.run);
         machine.past.processes = program.processes.iter().map(path).collect();
         (machine, jumps)
+    }
+
+    /// Unless the absolute tolerance is given, it is three digits below the relative one on the
+    /// model's `scale`, and next to nothing for a state that changes in proportion to itself.
+    fn set_tolerance(&mut self, options: &Options, scale: f64) {
+        self.atol = options.atol.unwrap_or(1e-3 * options.rtol * scale);
+        self.past.tolerance[1] = self.atol;
+        self.floors = vec![self.atol; self.program.layout.states];
+        for states in self.program.proportional.iter().filter(|_| options.atol.is_none()) {
+            self.floors[states.clone()].fill(self.atol * 1e-140);
+        }
+    }
+
+    /// A model that starts from nothing shows its scale only by its slopes, at a few times.
+    pub fn scale_by_slopes(&mut self, options: &Options, mut steepest: f64) {
+        let (program, start) = (self.program, self.time());
+        let span = self.get(program.span);
+        for share in [0.137, 0.419, 0.733] {
+            if steepest * span < 1.0 {
+                self.set_time(start + share * span, Side::Right);
+                steepest = self
+                    .run(&program.rates)
+                    .iter()
+                    .fold(steepest, |steepest, slope| slope.abs().max(steepest));
+            }
+        }
+        self.set_time(start, Side::Right);
+        if steepest > 0.0 && steepest * span < 1.0 {
+            self.set_tolerance(options, (steepest * span).max(1e-20));
+        }
     }
 
     fn start_states(&mut self, degree: usize) -> bool {
@@ -189,10 +221,13 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// Three digits below the relative tolerance, on the scale of the smallest starting value if that
-/// is below 1. A model in very small units then keeps its digits.
-fn default_atol(rtol: f64, states: &[f64]) -> f64 {
+/// The smallest starting value that is not mere rounding, or 1 if that is less. A model in very
+/// small units then keeps its digits.
+fn scale_of(states: &[f64]) -> f64 {
     let largest = states.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
-    let significant = states.iter().map(|value| value.abs()).filter(|&size| size > 1e-15 * largest);
-    1e-3 * rtol * significant.fold(1.0, f64::min)
+    states
+        .iter()
+        .map(|value| value.abs())
+        .filter(|&size| size > 1e-15 * largest)
+        .fold(1.0, f64::min)
 }

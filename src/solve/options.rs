@@ -1,7 +1,7 @@
 //! How to solve, and what it took.
 
 use super::tableau::{DOP853, TSIT5, Tableau};
-use crate::compile::Program;
+use crate::compile::{Program, Watched};
 
 /// A numerical method.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Options {
     /// The explicit method for a program. Long steps pay only where few breakpoints cut them short.
     pub(super) fn explicit(&self, program: &Program) -> (Method, &'static Tableau) {
         let high_order_below = match (
-            program.watches.is_empty(),
+            program.watches.iter().all(|watch| watch.heralds || watch.what == Watched::Delay),
             program.processes.is_empty() && program.reactions.is_none(),
         ) {
             (true, _) => 1e-7,

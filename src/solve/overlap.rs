@@ -26,11 +26,13 @@ pub struct Overlap {
     contraction: f64,
     /// What recent steps cost, with their passes and comparisons. A step of fewer delays than this is cheaper as that many steps.
     pub cost: f64,
+    /// Whether passes have failed to agree since this was last asked, as a stiff delayed term makes them.
+    pub has_failed: bool,
 }
 
 impl Default for Overlap {
     fn default() -> Self {
-        Self { passes: 0, last_gap: 0.0, contraction: 0.5, cost: 1.5 }
+        Self { passes: 0, last_gap: 0.0, contraction: 0.5, cost: 1.5, has_failed: false }
     }
 }
 
@@ -61,7 +63,7 @@ impl Overlap {
             machine.past.history.guess(step);
             return Agreement::Closer;
         } else {
-            self.contraction = 0.5;
+            (self.contraction, self.has_failed) = (0.5, true);
             Agreement::Hopeless
         };
         self.cost += 0.25 * (0.25 + f64::from(std::mem::take(&mut self.passes)) - self.cost);
@@ -90,7 +92,7 @@ fn disagreement(
             // A sum may be small only because its terms cancel, and then keeps their rounding.
             let rounding = if state < program.controlled() { 0.0 } else { 1e-13 * magnitude };
             let size = larger(new.abs(), step.before.get(state).abs());
-            let gap = (new - read).abs() / (machine.atol + machine.rtol * size + rounding);
+            let gap = (new - read).abs() / (machine.floors[state] + machine.rtol * size + rounding);
             if !(gap <= worst) && !f64::is_nan(worst) {
                 worst = gap;
             }

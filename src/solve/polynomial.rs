@@ -9,12 +9,18 @@ use smallvec::SmallVec;
 
 pub const MOST_POINTS: usize = 9;
 
+const LEAN: f64 = 0.0731;
+
 pub type Fractions = SmallVec<[f64; MOST_POINTS]>;
 
-/// The Chebyshev-Lobatto points of one degree, with the matrix that fits a polynomial to them.
+/// Nearly the Chebyshev-Lobatto points of one degree, with the matrix that fits a polynomial to
+/// them. They lean to one side: at symmetric points, a wave between two of its zeros would show no
+/// error, however many periods lay between.
 pub struct Points {
     pub fractions: Vec<f64>,
     fit: Vec<[f64; MOST_POINTS]>,
+    /// Gives the highest Chebyshev term.
+    highest: [f64; MOST_POINTS],
 }
 
 impl Points {
@@ -27,8 +33,10 @@ impl Points {
 
     fn new(degree: usize) -> Self {
         let angle = std::f64::consts::FRAC_PI_2 / degree as f64;
-        let fractions: Vec<_> =
-            (0..=degree).map(|point| (angle * point as f64).sin().powi(2)).collect();
+        let fractions: Vec<_> = (0..=degree)
+            .map(|point| (angle * point as f64).sin().powi(2))
+            .map(|x| x + LEAN * x * (1.0 - x))
+            .collect();
         let basis = DMatrix::from_fn(degree + 1, degree + 1, |point, term| {
             let mut coefficients = [0.0; MOST_POINTS];
             coefficients[term] = 1.0;
@@ -38,7 +46,13 @@ impl Points {
         let row = |term| {
             std::array::from_fn(|point| if point <= degree { inverse[(term, point)] } else { 0.0 })
         };
-        Self { fractions, fit: (0..=degree).map(row).collect() }
+        let highest = std::array::from_fn(|point| {
+            let others = (0..=degree).filter(|&other| other != point);
+            fractions.get(point).map_or(0.0, |own| {
+                2.0 / others.map(|other| 4.0 * (own - fractions[other])).product::<f64>()
+            })
+        });
+        Self { fractions, fit: (0..=degree).map(row).collect(), highest }
     }
 
     /// The time of a point in a stretch. The ends are exact.
@@ -77,16 +91,15 @@ pub struct Glance {
 
 impl Glance {
     #[inline]
-    pub fn of(samples: &[f64]) -> Self {
-        let (first, degree) = (samples[0], samples.len() - 1);
-        let (mut lowest, mut highest, mut alternating) = (first, first, 0.0);
-        for &sample in &samples[1..] {
+    pub fn of(samples: &[f64], points: &Points) -> Self {
+        let first = samples[0];
+        let (mut lowest, mut highest, mut term) = (first, first, 0.0);
+        for (&sample, weight) in samples.iter().zip(&points.highest) {
             lowest = if sample < lowest { sample } else { lowest };
             highest = if sample > highest { sample } else { highest };
-            alternating = (sample - first) - alternating;
+            term += weight * (sample - first);
         }
-        let error = (alternating - 0.5 * (samples[degree] - first)).abs() / degree as f64;
-        Self { lowest, highest, error }
+        Self { lowest, highest, error: term.abs() }
     }
 
     #[inline]
@@ -102,7 +115,7 @@ impl Glance {
     /// How far the polynomial can stray beyond its samples, by the points' Lebesgue constant.
     #[inline]
     pub fn overshoot(&self) -> f64 {
-        0.7 * self.range()
+        0.9 * self.range()
     }
 }
 
@@ -243,7 +256,7 @@ mod tests {
                     && (turns[1] - (0.5 + offset)).abs() < 1e-12
             );
             assert!((fitted.reaches(0.0, turns[1], 1.0) - 0.9).abs() < 1e-13);
-            assert!(fitted.mean().abs() < 1e-15 && Glance::of(&samples).error < 1e-15);
+            assert!(fitted.mean().abs() < 1e-15 && Glance::of(&samples, points).error < 1e-15);
         }
     }
 }

@@ -63,7 +63,7 @@ impl<'a> Probe<'a> {
     pub fn of(&self, output: usize) -> (&[f64], Glance) {
         let count = self.points.fractions.len();
         let samples = &self.samples[output * count..][..count];
-        (samples, Glance::of(samples))
+        (samples, Glance::of(samples, self.points))
     }
 
     /// After a stretch in which the worst error was `share` of what is allowed.

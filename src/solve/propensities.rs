@@ -60,18 +60,20 @@ impl<'a, const L: usize> Propensities<'a, L> {
                 false,
             ),
         }
-        let (mut total, mut lowest) = ([0.0; L], [0.0; L]);
-        let leaves = if count <= FEW { 0 } else { count };
-        for (rate, sum) in self.values[..count].iter().zip(&mut self.sums[leaves..]) {
-            total = each!(|i| total[i] + rate[i]);
+        let (rates, mut total, mut lowest) = (&self.values[..count], [0.0; L], [0.0; L]);
+        for &doubtful in &self.reactions.doubtful {
+            let rate = &rates[doubtful as usize];
             lowest = each!(|i| smaller(rate[i], lowest[i]));
-            *sum = if count <= FEW { total } else { *rate };
         }
         if count > FEW {
-            (1..count).rev().for_each(|node| {
-                self.sums[node][0] = self.sums[2 * node][0] + self.sums[2 * node + 1][0]
-            });
-            total = self.sums[1];
+            self.sums[count..].copy_from_slice(rates);
+            let tree = self.sums.as_flattened_mut();
+            (1..count).rev().for_each(|node| tree[node] = tree[2 * node] + tree[2 * node + 1]);
+            return [self.sums[1], lowest];
+        }
+        for (rate, sum) in rates.iter().zip(self.sums.iter_mut()) {
+            total = each!(|i| total[i] + rate[i]);
+            *sum = total;
         }
         [total, lowest]
     }
@@ -80,7 +82,7 @@ impl<'a, const L: usize> Propensities<'a, L> {
     #[inline(always)]
     fn follow(&mut self, step: usize) -> f64 {
         let update = self.updates[step].take().unwrap_or_else(|| {
-            let changed = self.reactions.changes(step).iter().filter(|change| change.delta != 0.0);
+            let changed = self.reactions.steps[step].changes().filter(|change| change.delta != 0.0);
             let update = self
                 .code
                 .update_for(changed.map(|change| self.first_state + change.state as usize));
@@ -115,7 +117,7 @@ impl<'a, const L: usize> Propensities<'a, L> {
 
     /// In each lane, the reaction in whose stretch of the sum of the rates `levels` lies.
     #[inline(always)]
-    pub fn choose(&self, levels: &Row<L>) -> [u64; L] {
+    pub fn choose(&self, levels: &Row<L>) -> [u32; L] {
         let count = self.reactions.len();
         if count > FEW {
             let (tree, mut node, mut level) = (self.sums.as_flattened(), 1, levels[0]);
@@ -125,14 +127,19 @@ impl<'a, const L: usize> Propensities<'a, L> {
                 level -= std::hint::select_unpredictable(goes_right, left, 0.0);
                 node = 2 * node + usize::from(goes_right);
             }
-            return [(node - count) as u64; L];
+            return [(node - count) as u32; L];
         }
-        let mut chosen = [0; L];
+        if L == 1 {
+            return [self.sums[..count.saturating_sub(1)]
+                .iter()
+                .filter(|sum| sum[0] <= levels[0])
+                .count() as u32; L];
+        }
+        // The counts are whole numbers in the bits of a row, which keeps the loop on its vectors.
+        let mut chosen = [0.0; L];
         for sum in &self.sums[..count.saturating_sub(1)] {
-            for lane in 0..L {
-                chosen[lane] += u64::from(sum[lane] <= levels[lane]);
-            }
+            chosen = each!(|i| f64::from_bits(f64::to_bits(chosen[i]) + u64::from(sum[i] <= levels[i])));
         }
-        chosen
+        chosen.map(|count| count.to_bits() as u32)
     }
 }

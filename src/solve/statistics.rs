@@ -223,6 +223,18 @@ impl<'a> Statistics<'a> {
         };
         let (measure, piece) =
             (&self.measures[index], Piece { times: stretch.clone(), polynomial });
+        if let Tally::Extreme { sign, best } = &mut self.tallies[index] {
+            // Where the polynomial turns, the signal itself is asked, so no overshoot is reported.
+            for (turn, mut value) in piece.corners() {
+                if *sign * value > *best && turn > 0.0 && turn < 1.0 {
+                    machine.visit(step, piece.time(turn), Side::Left);
+                    machine.project();
+                    value = machine.run(&machine.program.signals)[index];
+                }
+                *best = best.max(*sign * value);
+            }
+            return Ok(());
+        }
         let largest = || {
             measure
                 .states

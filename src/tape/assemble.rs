@@ -285,9 +285,9 @@ impl<'a> Assembler<'a> {
 
     fn integral(&self, task: &Task, variable: u8) -> Integral {
         let graph = self.graph;
-        let integrand = graph.operands(task.node)[2];
-        let outside = captured(graph, integrand, variable);
-        let (mut outputs, mut sources) = (vec![integrand], Vec::new());
+        let inside = &graph.operands(task.node)[2..];
+        let outside = captured(graph, inside, variable);
+        let (mut outputs, mut sources) = (inside.to_vec(), Vec::new());
         let mut inner = Assembler::new(graph, self.layout, Integral::VARIABLE + 1);
         for &node in &outside {
             inner.registers.assign(node, 1);
@@ -296,21 +296,25 @@ impl<'a> Assembler<'a> {
         let is_direct = |node| {
             graph.uses_variable(node, variable) && !matches!(graph.op(node), Op::Integral(_))
         };
-        for node in graph.reachable(&[integrand], is_direct) {
+        for node in graph.reachable(inside, is_direct) {
             let source = match graph.op(node) {
                 Op::Past { .. } => None,
                 Op::Lookup { source, .. } => Some(source),
                 _ => continue,
             };
             let read = (graph.operands(node)[0], source);
-            if !outputs[1..].iter().copied().zip(sources.iter().copied()).any(|known| known == read)
+            if !outputs[inside.len()..]
+                .iter()
+                .copied()
+                .zip(sources.iter().copied())
+                .any(|known| known == read)
             {
                 outputs.push(read.0);
                 sources.push(read.1);
             }
         }
         let is_variable = |node| graph.op(node) == Op::Register(Bank::Bound(variable), 0);
-        for node in graph.reachable(&[integrand], |node| graph.uses_variable(node, variable)) {
+        for node in graph.reachable(inside, |node| graph.uses_variable(node, variable)) {
             if is_variable(node) {
                 inner.registers.of.insert(node, Integral::VARIABLE as u32);
             }

@@ -293,7 +293,7 @@ pub(super) struct Integral {
     pub limits: [usize; 2],
     /// The registers that the integrand's own, after its variable, are copies of.
     pub captured: Vec<usize>,
-    /// Gives the integrand, and then each time that it reads.
+    /// Gives the integrand, the values that change sign at its breaks, and each time that it reads.
     pub integrand: Tape,
     /// What is read at each of those times. `None` is the solution.
     pub sources: Vec<Option<Source>>,

@@ -86,7 +86,7 @@ impl Graph {
                 let slope = self.insert(Op::Lookup { source, slope: true }, &operands, 1);
                 self.multiply(slope, rates[0])
             }
-            Op::Lookup { .. } => self.constant(0.0),
+            Op::Lookup { .. } | Op::Parameter(_) => self.constant(0.0),
             Op::Integral(variable) => self.leibniz_rule(variable, &operands, rates),
             _ => self.rebuild(node, rates),
         }
@@ -177,7 +177,11 @@ impl Graph {
         let mut total = rates[2];
         if !self.is_zero(total) {
             let integrand = self.element(total, 0, &mut Default::default());
-            total = self.insert(Op::Integral(variable), &[operands[0], operands[1], integrand], 1);
+            total = self.insert(
+                Op::Integral(variable),
+                &[&operands[..2], &[integrand], &operands[3..]].concat(),
+                1,
+            );
         }
         let bound = self.register(Bank::Bound(variable), 0, 1);
         for (end, op) in [(1, Binary::Add), (0, Binary::Subtract)] {

@@ -6,6 +6,7 @@
 //! whichever way it is computed, so a sweep's row has the bits of the single run.
 
 mod assemble;
+mod breaks;
 mod code;
 mod derivative;
 mod element;

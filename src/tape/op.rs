@@ -38,7 +38,8 @@ pub enum Op {
     Data(u32),
     /// Consecutive values of a bank, from this one.
     Register(Bank, u32),
-    /// Hides a parameter's value from simplification, so that setting it and varying it round alike.
+    /// Hides a value from simplification and from derivatives. A parameter that is set and one that
+    /// is varied then round alike.
     Parameter(u32),
     Unary(Unary),
     Binary(Binary),
@@ -60,7 +61,7 @@ pub enum Op {
         source: Source,
         slope: bool,
     },
-    /// Of `[from, to, integrand]`, over this variable.
+    /// Of `[from, to, integrand]`, over this variable. Further operands change sign at its breaks.
     Integral(u8),
 }
 

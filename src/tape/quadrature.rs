@@ -30,6 +30,10 @@ struct Panel {
     value: f64,
     magnitude: f64,
     error: f64,
+    /// Where the integrand has a break within it.
+    split: Option<f64>,
+    /// If it is a half: its value as a share of the whole's, and the value of the other half.
+    descent: [f64; 2],
 }
 
 struct Integrand<'a> {
@@ -70,19 +74,42 @@ impl Integral {
             let middle = 0.5 * (left + right);
             let allowed = 0.1 * (relative * largest + absolute);
             let is_tiny = right - left <= 4096.0 * f64::EPSILON * middle.abs();
-            if panel.error > allowed && !is_tiny {
-                halvings += 1;
-                if halvings > MOST_HALVINGS {
-                    return f64::NAN;
-                }
-                let halves = [integrand.panel([left, middle]), integrand.panel([middle, right])];
-                largest = largest.max(magnitude(&halves));
-                panels.extend(halves);
-            } else {
+            if !panel.value.is_finite()
+                || (is_tiny && panel.error > 1e4 * allowed)
+                || halvings > MOST_HALVINGS
+            {
+                return f64::NAN;
+            } else if is_tiny || (panel.error <= allowed && panel.split.is_none()) {
                 total += panel.value;
+                continue;
+            }
+            halvings += 1;
+            let middle = panel.split.unwrap_or(middle);
+            let halves = [integrand.panel([left, middle]), integrand.panel([middle, right])];
+            largest = largest.max(magnitude(&halves));
+            for (half, other) in [(halves[0], halves[1]), (halves[1], halves[0])] {
+                let half = Panel { descent: [half.value / panel.value, other.value], ..half };
+                match half
+                    .singular_value(&panel)
+                    .filter(|_| right - left < 1e-5 * (to - from).abs() && half.error > allowed)
+                {
+                    Some(value) => total += value,
+                    None => panels.push(half),
+                }
             }
         }
         if from < to { total } else { -total }
+    }
+}
+
+impl Panel {
+    /// Next to a singularity such as that of 1/√s, each half is the last one to scale. The halves
+    /// that are split off then form a geometric series, whose sum is the value.
+    fn singular_value(&self, whole: &Self) -> Option<f64> {
+        let [share, other] = self.descent;
+        let repeats = (share - whole.descent[0]).abs() < 1e-4 * share;
+        (repeats && whole.split.is_none())
+            .then(|| if share < 0.999 { other * share / (1.0 - share) } else { f64::NAN })
     }
 }
 
@@ -104,7 +131,10 @@ impl Integrand<'_> {
         let mut ends = [to; POINTS];
         ends[0] = from;
         self.run(ends);
-        for (times, &source) in self.out[1..].iter().zip(&self.integral.sources) {
+        for (times, &source) in self.out[self.out.len() - self.integral.sources.len()..]
+            .iter()
+            .zip(&self.integral.sources)
+        {
             let (first, last, known) = (times[0], times[1], cuts.len());
             self.surroundings.cuts(self.lane, source, first.min(last)..first.max(last), &mut cuts);
             // Exact when the time is linear in the variable. Otherwise halving finds the breaks.
@@ -125,7 +155,9 @@ impl Integrand<'_> {
             let side = if position < 7 { -half } else { half };
             points[position + 1] = middle + side * entry(position)[0];
         }
-        (points[0], points[16]) = (middle - half * INSIDE, middle + half * INSIDE);
+        // The ends are probed just short of the jump that may lie there.
+        let inset = (1e-10 * half).max(128.0 * f64::EPSILON * middle.abs()).min(1e-3 * half);
+        (points[0], points[16]) = (ends[0] + inset, ends[1] - inset);
         self.run(points);
         let values = &self.out[0];
         let (mut kronrod, mut gauss, mut magnitude) = (0.0, 0.0, 0.0);
@@ -138,12 +170,28 @@ impl Integrand<'_> {
         let missed = missed_at_edge([values[0], values[1], values[2]])
             .max(missed_at_edge([values[16], values[15], values[14]]));
         let error = half * (kronrod - gauss).abs().max(missed);
-        Panel { ends, value: half * kronrod, magnitude: half * magnitude, error }
+        let root = |values: &Row<POINTS>| {
+            let before = (0..POINTS - 1).find(|&point| {
+                values[point] * values[point + 1] < 0.0
+                    || (point > 0
+                        && values[point] == 0.0
+                        && values[point - 1] * values[point + 1] < 0.0)
+            })?;
+            let share = values[before] / (values[before] - values[before + 1]);
+            Some(points[before] + share * (points[before + 1] - points[before]))
+                .filter(|root| root.is_finite())
+        };
+        let split = self.out[1..self.out.len() - self.integral.sources.len()].iter().find_map(root);
+        Panel {
+            ends,
+            value: half * kronrod,
+            magnitude: half * magnitude,
+            error,
+            split,
+            descent: [f64::NAN; 2],
+        }
     }
 }
-
-/// How far toward its ends a panel is probed, short of the jump that may lie there.
-const INSIDE: f64 = 1.0 - 1e-7;
 
 /// What both rules would miss if a jump or a sharp kernel lay beyond their outermost point.
 /// A smooth integrand changes less over that short gap than over the longer one next to it.

@@ -52,8 +52,8 @@ pub(super) fn schedule(graph: &Graph, outputs: &[Node], given: impl Fn(Node) -> 
         let products = products(graph, node, fuses, |inner| uses[&inner] == 1);
         let inputs: SmallVec<_> = match graph.op(node) {
             Op::Integral(variable) => {
-                let [from, to, integrand] = graph.operands(node) else { unreachable!() };
-                [*from, *to].into_iter().chain(captured(graph, *integrand, variable)).collect()
+                let (limits, inside) = graph.operands(node).split_at(2);
+                limits.iter().copied().chain(captured(graph, inside, variable)).collect()
             }
             _ if products.is_empty() => graph.operands(node).into(),
             _ => products.iter().flat_map(|p| std::iter::once(p.first).chain(p.second)).collect(),
@@ -79,10 +79,10 @@ fn is_looped(graph: &Graph, node: Node) -> bool {
 }
 
 /// The largest parts of an integrand that do not depend on its variable.
-pub(super) fn captured(graph: &Graph, integrand: Node, variable: u8) -> Vec<Node> {
+pub(super) fn captured(graph: &Graph, inside: &[Node], variable: u8) -> Vec<Node> {
     let mut outside = Vec::new();
     let mut inner_variables = Vec::new();
-    graph.reachable(&[integrand], |node| {
+    graph.reachable(inside, |node| {
         let is_inside = |variable: &u8| graph.uses_variable(node, *variable);
         let enters = is_inside(&variable) || inner_variables.iter().any(is_inside);
         match graph.op(node) {

@@ -10,7 +10,9 @@ impl Graph {
     pub fn sparsity(&self, roots: &[Node], with_past: bool, most: usize) -> Option<Pattern> {
         let mut known: NodeMap<Pattern> = NodeMap::default();
         let mut rows = Rows::new(most);
-        for node in self.reachable(roots, |node| !self.is_static(node)) {
+        for node in self.reachable(roots, |node| {
+            !self.is_static(node) && !matches!(self.op(node), Op::Parameter(_))
+        }) {
             let operands = self.operands(node);
             let parts = self.pieces(operands);
             for index in 0..self.len(node) {
