@@ -4,12 +4,13 @@ use std::sync::{Arc, OnceLock};
 
 use super::lowering::{Lowered, Lowering};
 use super::program::{Event, Fixed, Program};
-use super::request::{Request, Rows};
-use super::scope::Scope;
+use super::request::{Mode, Request, Rows};
+use super::scope::{ARRAY, Scope};
 use super::watches::{Watches, taps};
 use crate::language::syntax::Expr;
 use crate::language::{Diagnostic, Diagnostics, Kind};
-use crate::tape::{Binary, Fold, Graph, Layout, Node, Op, Source, Tape};
+use crate::table::rounded;
+use crate::tape::{Binary, Fold, Graph, Layout, Node, Op, Source, Tape, Unary};
 
 const MOST_ROWS: f64 = 1e8;
 
@@ -34,7 +35,7 @@ impl Program {
         for node in events.iter_mut().flat_map(|event| &mut event.value_nodes) {
             *node = lowering.with_slopes(*node);
         }
-        Ok(lowering.assemble(frame, events, &conditions, names.into(), columns))
+        Ok(lowering.assemble(frame, events, &conditions, names.into(), columns)?)
     }
 }
 
@@ -139,6 +140,19 @@ impl<'a> Lowering<'a> {
                 return Err(Diagnostic::new(fill(cause)).help(fill(remedy)));
             }
         }
+        let (size, whole) = (self.graph.unary(Unary::Abs, start), self.graph.subtract(end, start));
+        let finest = self.graph.with(Binary::Multiply, size, 1e9 * f64::EPSILON);
+        self.require(
+            whole,
+            |graph, whole| graph.binary(Binary::Less, finest, whole),
+            |whole| {
+                let cause = format!(
+                    "at times so far from 0, rounding would blur a span of {}",
+                    rounded(whole, 6)
+                );
+                Diagnostic::new(cause).help("count time from the start of the run")
+            },
+        )?;
         let length = self.graph.subtract(end, from);
         if let Rows::Every(step) = request.rows {
             self.require(
@@ -165,7 +179,7 @@ impl<'a> Lowering<'a> {
 
     /// Lowers all that makes the states change. Gives the events and their conditions.
     fn dynamics(&mut self) -> Result<(Vec<Event>, Vec<Node>), Diagnostics> {
-        let model = self.model;
+        let (model, mode) = (self.model, self.request.mode);
         self.number_states()?;
         let started = self.start_states();
         self.faults.keep(started);
@@ -174,7 +188,11 @@ impl<'a> Lowering<'a> {
         self.states.takes_sums = true;
         let mut rates = self.equations();
         let is_whole = self.graph.total_len(&rates) == self.states.is_changed.len();
-        for transition in model.transitions.iter().filter(|_| is_whole) {
+        if self.request.fires() && is_whole {
+            let reactions = self.reactions(&mut rates);
+            self.reactions = self.faults.keep(reactions);
+        }
+        for transition in model.transitions.iter().filter(|_| is_whole && mode == Mode::Fluid) {
             let added = self.add_fluid(transition, &mut rates);
             self.faults.keep(added);
         }
@@ -295,13 +313,28 @@ impl<'a> Lowering<'a> {
         written_conditions: &[Node],
         column_names: Arc<[String]>,
         column_nodes: Vec<Node>,
-    ) -> Program {
+    ) -> Lowered<Program> {
         let mut signals: Vec<_> = self.measures.all.iter().map(|measure| measure.signal).collect();
-        signals.extend(self.cuts(&signals));
+        let breaks = self
+            .graph
+            .breaks(&signals, |graph, node| graph.moves(node) && !graph.has_unbound(node));
+        signals.extend(breaks.into_iter().filter(|&node| self.graph.len(node) < ARRAY));
         let mut watches = Watches::default();
         let rate_nodes = watches.lock(&mut self.graph, &self.states.rates, true);
         let conditions = watches.lock(&mut self.graph, written_conditions, false);
+        self.refuse_fleeting(&conditions)?;
         watches.follow_sources(&mut self.graph, &signals);
+        let mut reactions = self.reactions.take();
+        let observed = [
+            signals.as_slice(),
+            &column_nodes,
+            &events.iter().flat_map(|event| event.value_nodes.clone()).collect::<Vec<_>>(),
+        ]
+        .concat();
+        watches.follow_delays(&mut self.graph, &observed);
+        let jumps = reactions.as_mut().and_then(|reactions| {
+            self.schedule_firings(reactions, &mut watches, &conditions, &observed)
+        });
         let held = watches.held;
         let listed = watches.list(&mut self.graph);
         let settle =
@@ -313,6 +346,7 @@ impl<'a> Lowering<'a> {
             .chain(&settle)
             .chain(&signals)
             .chain(&column_nodes)
+            .chain(reactions.iter().flat_map(|reactions| &reactions.rate_nodes))
             .copied()
             .collect();
         // Holding a source's piece hides the read, which the equations as written still show.
@@ -330,6 +364,8 @@ impl<'a> Lowering<'a> {
             let past = self.history(&layout.stored.as_slice().into());
             initial.push(self.graph.widen(past, layout.stored.len()));
         }
+        let proportional = self.proportional_states();
+        let stores_equations = layout.stored.iter().any(|&state| !self.states.is_count(state));
         let (fed_back, is_neutral) = feedback(&self.graph, &layout, &rate_nodes);
 
         let Lowering { graph, pins, fixed, states, sources, measures, request, files, .. } = self;
@@ -338,7 +374,8 @@ impl<'a> Lowering<'a> {
         pins.sort_by_key(|&(node, _)| node);
         let pin_nodes: Vec<_> = pins.iter().map(|&(node, _)| node).collect();
         let pin_layout = Layout::new(layout.varied, 0, 0, 0);
-        let mut registers = layout.end();
+        let jumps = jumps.map(|outputs| Tape::incremental(&graph, &layout, &outputs, layout.end()));
+        let mut registers = jumps.as_ref().map_or(layout.end(), |code| code.tape.end());
         let mut tape = |outputs: &[Node]| {
             let tape = Tape::new(&graph, &layout, outputs, registers);
             registers = tape.end();
@@ -347,7 +384,10 @@ impl<'a> Lowering<'a> {
         // The tapes that run on lanes come first, so that a batch needs the fewest registers.
         let (rates, guards, signals) = (tape(&rate_nodes), tape(&listed.sampled), tape(&signals));
         events.iter_mut().for_each(|event| event.values = tape(&event.value_nodes));
-        Program {
+        if let Some(reactions) = &mut reactions {
+            (reactions.rates, reactions.jumps) = (tape(&reactions.rate_nodes), jumps);
+        }
+        Ok(Program {
             pins: Tape::new(&graph, &pin_layout, &pin_nodes, pin_layout.end()),
             pinned: pins.iter().flat_map(|(_, values)| values.iter().copied()).collect(),
             fixed: tape(&fixed.iter().map(|&(node, _)| node).collect::<Vec<_>>()),
@@ -363,6 +403,9 @@ impl<'a> Lowering<'a> {
             rate_nodes,
             fed_back,
             is_neutral,
+            stores_equations,
+            proportional,
+            reactions,
             sums: tape(&states.sums),
             bounds: states.bounds,
             state_names: states.names,
@@ -385,7 +428,7 @@ impl<'a> Lowering<'a> {
             registers,
             layout,
             graph,
-        }
+        })
     }
 }
 

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::members::Members;
+use super::reactions::Reactions;
 use super::request::Rows;
 use crate::language::Span;
 use crate::table::Series;
-use crate::tape::{Graph, Indices, Layout, Node, Pattern, Source, Tape};
+use crate::tape::{Graph, Incremental, Indices, Layout, Node, Pattern, Source, Tape};
 
 /// The position of a value that is computed once for each solve, from its parameters.
 #[derive(Clone, Copy, Debug)]
@@ -46,11 +47,15 @@ pub struct Program {
     pub rate_nodes: Vec<Node>,
     /// The channels of the history that the equations read.
     pub fed_back: Vec<u32>,
+    /// Whether any stored state has an equation.
+    pub stores_equations: bool,
     /// Whether the equations read slopes in the past.
     pub is_neutral: bool,
     /// The last states are sums of others, kept so that one channel of history serves for many.
     /// This gives their values.
     pub sums: Tape,
+    /// The states that change in proportion to themselves, and so can come back from any smallness.
+    pub proportional: Vec<Range<usize>>,
     pub bounds: Vec<Bounds>,
     pub(super) state_names: Vec<StateNames>,
 
@@ -64,6 +69,7 @@ pub struct Program {
     pub guards: Tape,
     pub events: Vec<Event>,
     pub conditions: Vec<Node>,
+    pub reactions: Option<Reactions>,
     pub processes: Vec<Process>,
     pub tables: Vec<(Series, bool, Span)>,
 
@@ -144,6 +150,8 @@ pub enum Watched {
     Past { held: bool },
     /// A delay, which must not turn negative.
     Delay,
+    /// The hazard, at whose end a transition fires.
+    Hazard,
 }
 
 impl Watched {
@@ -153,7 +161,7 @@ impl Watched {
             Self::Sign { .. } | Self::Floor | Self::Time(Source::Process(_)) => 1,
             Self::Time(Source::Table(_)) => 3,
             Self::Past { held } => 2 * usize::from(held),
-            Self::Delay => 0,
+            Self::Delay | Self::Hazard => 0,
         }
     }
 }
@@ -235,6 +243,8 @@ pub enum Statistic {
 /// The most entries of a Jacobian that is worth factoring.
 const DENSEST_JACOBIAN: usize = 20_000_000;
 
+const LARGEST_TOTAL: usize = 200;
+
 impl Program {
     /// Whether this program is the right one for these varied parameters.
     pub fn accepts(&self, varied: &[f64]) -> bool {
@@ -257,6 +267,16 @@ impl Program {
         self.measures.iter().any(|measure| !matches!(measure.statistic, Statistic::Final))
     }
 
+    /// The number of signals that are followed.
+    pub fn followed(&self) -> usize {
+        if self.follows_signals() { self.measures.len() } else { 0 }
+    }
+
+    /// The reactions and their code, if nothing changes between their firings.
+    pub fn jumps(&self) -> Option<(&Reactions, &Incremental)> {
+        self.reactions.as_ref().and_then(|reactions| Some((reactions, reactions.jumps.as_ref()?)))
+    }
+
     pub fn suits_lanes(&self) -> bool {
         [&self.rates, &self.guards, &self.signals].iter().all(|tape| tape.suits_lanes())
     }
@@ -265,7 +285,11 @@ impl Program {
     pub fn tapes(&self) -> impl Iterator<Item = &Tape> {
         let Self { fixed, initial, rates, sums, settle, guards, columns, signals, .. } = self;
         let events = self.events.iter().map(|event| &event.values);
-        [fixed, initial, rates, sums, settle, guards, columns, signals].into_iter().chain(events)
+        [fixed, initial, rates, sums, settle, guards, columns, signals]
+            .into_iter()
+            .chain(events)
+            .chain(self.reactions.as_ref().map(|reactions| &reactions.rates))
+            .chain(self.jumps().map(|(_, code)| &code.tape))
     }
 
     pub fn state_name(&self, state: usize) -> String {
@@ -283,9 +307,23 @@ impl Program {
     pub fn jacobian(&self) -> Option<&Jacobian> {
         let derive = || {
             use crate::tape::{Bank, Op};
-            let sparsity = self.graph.sparsity(&self.rate_nodes, true, DENSEST_JACOBIAN)?;
             let (mut graph, states) = (self.graph.clone(), self.layout.states);
-            let tangents = graph.tangents(&self.rate_nodes, |graph, leaf| match graph.op(leaf) {
+            // A total over a large family would fill the matrix. Newton's method does without it.
+            let mut frozen = Default::default();
+            let mut freeze = |&rate: &Node| {
+                graph.rewrite(rate, &mut frozen, |graph, node, _| {
+                let is_total = matches!(graph.op(node), Op::Gather(id, _) if graph.len(node) == 1 && graph.pattern(id).indices.len() > LARGEST_TOTAL);
+                is_total.then(|| graph.insert(Op::Parameter(0), &[node], 1))
+            })
+            };
+            let rates: Vec<_> = self.rate_nodes.iter().map(&mut freeze).collect();
+            let rates: Vec<_> = rates
+                .iter()
+                .zip(&self.rate_nodes)
+                .map(|(&new, &old)| graph.widen(new, graph.len(old)))
+                .collect();
+            let sparsity = graph.sparsity(&rates, true, DENSEST_JACOBIAN)?;
+            let tangents = graph.tangents(&rates, |graph, leaf| match graph.op(leaf) {
                 Op::Register(Bank::State, first) => {
                     Some(graph.register(Bank::Given, first as usize, graph.len(leaf)))
                 }

@@ -11,6 +11,7 @@ use super::explicit::Stages;
 use super::health::next_checkup;
 use super::lane::{Attempt, Lane, Next};
 use super::lanes::Lanes;
+use super::lockstep::{Leaving, Lockstep};
 use super::overlap::Agreement;
 use super::polynomial::Points;
 use super::tableau::Tableau;
@@ -22,24 +23,17 @@ const SHARED_INTERPOLATION: u32 = 6;
 
 pub struct Batch<'a, const L: usize> {
     program: &'a Program,
-    pub lanes: Lanes<'a, L>,
+    lanes: Lanes<'a, L>,
     /// A bit for each place that has a lane.
     occupied: u32,
     clocks: Box<Clock<Row<L>>>,
     registers: Rows<L>,
     stages: Stages<L>,
-    /// The relative and the absolute tolerances.
-    tolerances: [Row<L>; 2],
+    rtol: Row<L>,
     /// The guards and the signals, if they are followed, with their samples.
     probes: [Option<(&'a Tape, Rows<L>)>; 2],
     /// The runs of states whose dense output is stored.
     stored: Vec<Range<usize>>,
-}
-
-/// The lanes that cannot go on in the batch, as bits.
-pub struct Leaving {
-    pub done: u32,
-    pub stiff: u32,
 }
 
 /// The steps that the lanes have tried, and what came of them.
@@ -83,33 +77,13 @@ impl<'a, const L: usize> Batch<'a, L> {
             clocks: Clock::zeros().into(),
             registers: Rows::zeros(program.signals.end()),
             stages: Stages::new(tableau, program.layout.states),
-            tolerances: [[1.0; L]; 2],
+            rtol: [1.0; L],
             probes: [
                 (program.guards.outputs() > 0).then(|| samples(&program.guards)),
                 program.follows_signals().then(|| samples(&program.signals)),
             ],
             stored: runs.map(|run| run[0] as usize..run[0] as usize + run.len()).collect(),
         }
-    }
-
-    /// Puts a lane into an empty place. Its machine's states and its slopes must be current.
-    pub fn insert(&mut self, place: usize, lane: Box<Lane<'a>>) {
-        let Program { layout, rates, guards, signals, .. } = self.program;
-        for range in
-            [layout.bank(Bank::Varied), rates.prepared(), guards.prepared(), signals.prepared()]
-        {
-            scatter(
-                lane.machine.registers[range.clone()].as_flattened(),
-                &mut self.registers[range],
-                place,
-            );
-        }
-        (self.tolerances[0][place], self.tolerances[1][place]) =
-            (lane.machine.rtol, lane.machine.atol);
-        self.clocks.set(place, &lane.clock);
-        self.lanes.insert(place, lane);
-        self.occupied |= 1 << place;
-        self.restart(place);
     }
 
     fn restart(&mut self, place: usize) {
@@ -121,26 +95,6 @@ impl<'a, const L: usize> Batch<'a, L> {
         );
         scatter(lane.machine.states(), &mut self.stages.before, place);
         scatter(&lane.slopes, self.stages.slope_mut(0), place);
-    }
-
-    /// Takes a lane out, with its clock, states and slopes, so that it can go on elsewhere.
-    pub fn remove(&mut self, place: usize) -> Box<Lane<'a>> {
-        let mut lane = self.lanes.remove(place);
-        lane.clock = self.clocks.get(place);
-        Strided::new(&self.stages.before, place).copy_to(0, lane.machine.states_mut());
-        Strided::new(self.stages.slope(0), place).copy_to(0, &mut lane.slopes);
-        self.occupied &= !(1 << place);
-        // An empty place takes steps of no length.
-        self.clocks.set(place, &Clock::default());
-        lane
-    }
-
-    /// Tries the planned step in each lane.
-    pub fn step(&mut self) -> Leaving {
-        vectorized(
-            #[inline(always)]
-            || self.step_inline(),
-        )
     }
 
     #[inline(always)]
@@ -205,8 +159,7 @@ impl<'a, const L: usize> Batch<'a, L> {
             );
         }
         clocks.evaluations = each!(|i| clocks.evaluations[i] + last as f64);
-        let [errors, magnitudes] =
-            self.stages.errors(program.controlled(), &lengths, &self.tolerances);
+        let [errors, magnitudes] = self.stages.errors(program.controlled(), &lengths, &self.rtol);
 
         let (all, is_shared) = (
             0..program.layout.states,
@@ -334,6 +287,49 @@ impl<'a, const L: usize> Batch<'a, L> {
                 );
             }
         }
+    }
+}
+
+impl<'a, const L: usize> Lockstep<'a> for Batch<'a, L> {
+    fn insert(&mut self, place: usize, lane: Box<Lane<'a>>) {
+        let Program { layout, rates, guards, signals, .. } = self.program;
+        for range in
+            [layout.bank(Bank::Varied), rates.prepared(), guards.prepared(), signals.prepared()]
+        {
+            scatter(
+                lane.machine.registers[range.clone()].as_flattened(),
+                &mut self.registers[range],
+                place,
+            );
+        }
+        self.rtol[place] = lane.machine.rtol;
+        scatter(&lane.machine.floors, &mut self.stages.floors, place);
+        self.clocks.set(place, &lane.clock);
+        self.lanes.insert(place, lane);
+        self.occupied |= 1 << place;
+        self.restart(place);
+    }
+
+    fn remove(&mut self, place: usize) -> Box<Lane<'a>> {
+        let mut lane = self.lanes.remove(place);
+        lane.clock = self.clocks.get(place);
+        Strided::new(&self.stages.before, place).copy_to(0, lane.machine.states_mut());
+        Strided::new(self.stages.slope(0), place).copy_to(0, &mut lane.slopes);
+        self.occupied &= !(1 << place);
+        // An empty place takes steps of no length.
+        self.clocks.set(place, &Clock::default());
+        lane
+    }
+
+    fn step(&mut self) -> Leaving {
+        vectorized(
+            #[inline(always)]
+            || self.step_inline(),
+        )
+    }
+
+    fn lane(&mut self, place: usize) -> &mut Lane<'a> {
+        self.lanes.at(place)
     }
 }
 

@@ -6,10 +6,12 @@
 //! whichever way it is computed, so a sweep's row has the bits of the single run.
 
 mod assemble;
+mod breaks;
 mod code;
 mod derivative;
 mod element;
 mod graph;
+mod incremental;
 mod lanes;
 mod op;
 mod pattern;
@@ -23,7 +25,9 @@ mod stencil;
 pub use code::{Layout, Owner, Read, Surroundings, Tape};
 pub use element::Elements;
 pub use graph::{Graph, Node, NodeMap, deep};
+pub use incremental::{Incremental, Update};
 pub use lanes::{Choice, Row, Rows, WIDTH, places, vectorized};
 pub(crate) use lanes::{each, mask};
 pub use op::{Bank, Binary, Fold, Op, Source, Unary};
 pub use pattern::{Indices, Pattern, Pieces, contiguous};
+pub use run::Nowhere;
