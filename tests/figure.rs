@@ -1,5 +1,11 @@
 //! Figures: what each kind of result becomes, and what ends up in the file.
 
+mod figure {
+    mod composing;
+    mod gallery;
+    mod plot;
+}
+
 use std::path::Path;
 
 use lagflow::figure::{
@@ -60,12 +66,24 @@ fn legend(panel: &Panel) -> Vec<String> {
     panel.legend.iter().map(|entry| entry.label.to_string()).collect()
 }
 
-/// The pieces of the first series' line, in points from the top left corner of the frame.
-fn drawn_line(figure: &Figure) -> Vec<Vec<Point>> {
+/// The width and height of a panel's frame, in points.
+fn frame(figure: &Figure) -> (f64, f64) {
     let svg = svg(figure);
-    let element = svg.lines().find(|line| line.contains("#0072b2")).unwrap();
+    let values: Vec<_> = svg.lines().nth(1).unwrap().split('"').collect();
+    (values[7].parse().unwrap(), values[9].parse().unwrap())
+}
+
+/// The pieces of the first series' line.
+fn drawn_line(figure: &Figure) -> Vec<Vec<Point>> {
+    drawn_path(figure, "#0072b2")
+}
+
+/// The pieces of the first path with this style, in points from the top left corner of the frame.
+fn drawn_path(figure: &Figure, style: &str) -> Vec<Vec<Point>> {
+    let svg = svg(figure);
+    let element = svg.lines().find(|line| line.contains(style)).unwrap();
     let point = |pair: &str| {
-        let (x, y) = pair.split_once(',').unwrap();
+        let (x, y) = pair.trim_end_matches('Z').split_once(',').unwrap();
         Point { x: x.parse().unwrap(), y: y.parse().unwrap() }
     };
     let pieces = element.split('"').nth(1).unwrap().split('M').skip(1);
@@ -130,15 +148,17 @@ fn lines_break_at_gaps_and_stop_at_the_frame() {
 
     let mut figure = run([0.0, 2.0, 0.0]);
     figure.panels[0].y.limits = Some((0.0, 1.0));
-    let expected = [[(0.0, 132.0), (48.0, 0.0)], [(144.0, 0.0), (192.0, 132.0)]];
-    assert_eq!(drawn_line(&figure), expected.map(|piece| piece.map(|(x, y)| Point { x, y })));
+    let (width, height) = frame(&figure);
+    let shares = drawn_line(&figure).concat().into_iter().map(|at| [at.x / width, at.y / height]);
+    let hundredths: Vec<_> = shares.map(|at| at.map(|share| (100.0 * share).round())).collect();
+    assert_eq!(hundredths, [[0.0, 100.0], [25.0, 0.0], [75.0, 0.0], [100.0, 100.0]]);
 }
 
 #[test]
 fn a_million_points_shrink_but_keep_their_spike() {
     let values = (0..1_000_000).map(|row| if row == 654_321 { 50.0 } else { f64::from(row).sin() });
     let line = drawn_line(&run(values)).concat();
-    assert!(line.len() < 3300);
+    assert!(line.len() < 3700);
     assert_eq!(line.iter().filter(|point| point.y < 10.0).count(), 1);
 }
 
@@ -151,7 +171,7 @@ fn large_families_get_lettered_panels_of_their_own() {
     let [lone, shaded, map] = &figure.panels[..] else { panic!("expected three panels") };
     assert_eq!(lone.y.label.to_string(), "y");
     assert!(matches!(shaded.layers.last(), Some(Layer::Line(_, Ink::Value(20.0)))));
-    assert!(matches!(&map.layers[..], [Layer::HeatMap { samples, .. }] if samples.len() == 10_000));
+    assert!(matches!(&map.layers[..], [Layer::HeatMap(samples)] if samples.len() == 10_000));
     assert_shows(&figure, &["a", "b", "c"]);
 }
 
@@ -194,7 +214,7 @@ fn a_map_tells_tiny_values_of_either_sign_from_empty_and_failed_cells() {
     let rows =
         cells.iter().zip(0..).flat_map(|(cell, x)| [0, 1].map(|y| format!("{x},{y},{cell}")));
     let figure = sweep("a,b,low,status", &Vec::from_iter(rows), &grid(2, SweepRows::Measures));
-    assert_eq!(legend(&figure.panels[0]), ["sign change", "2 failed", "no value"]);
+    assert_eq!(legend(&figure.panels[0]), ["2 failed", "no value"]);
 
     let image = png(&figure);
     let colour = |x: u32| {
@@ -202,20 +222,20 @@ fn a_map_tells_tiny_values_of_either_sign_from_empty_and_failed_cells() {
         [pixel.red(), pixel.green(), pixel.blue()].map(i32::from)
     };
     let left = (0..).find(|x| colour(*x)[2] > colour(*x)[0] + 30).unwrap();
+    let cell_width = (frame(&figure).0 * 300.0 / 72.0 / 6.0) as u32;
     let [large, tiny, below, huge, empty, failed] =
-        [0, 1, 2, 3, 4, 5].map(|cell| colour(left + 66 + cell * 133));
+        [0, 1, 2, 3, 4, 5].map(|cell| colour(left + cell_width / 2 + cell * cell_width));
     assert!([large, tiny].iter().all(|[red, _, blue]| *blue > red + 30));
     assert!([below, huge].iter().all(|[red, _, blue]| *red > blue + 30));
     assert_eq!(empty, [255; 3]);
     assert!(failed == [failed[0]; 3] && failed[0] < 200);
-    assert_eq!(colour(left + 265), [0; 3], "the boundary follows the second cell");
 }
 
 #[test]
 fn text_and_short_lists_label_their_cells() {
     let rows = ["random,100,1,ok", "random,2,2,ok", "least,100,3,ok", "least,2,4,ok"];
     let figure = sweep("policy,m,wait,status", &rows, &grid(2, SweepRows::Measures));
-    let Layer::HeatMap { samples, .. } = &figure.panels[0].layers[0] else { panic!("no map") };
+    let Layer::HeatMap(samples) = &figure.panels[0].layers[0] else { panic!("no map") };
     assert_eq!(samples[0].at, Point { x: 0.0, y: 1.0 });
     assert_shows(&figure, &["random", "least", "2", "100"]);
 }

@@ -61,6 +61,12 @@ impl Panel {
         }
     }
 
+    /// Adds a cross for each failed point, if there are any, and explains them.
+    pub(super) fn add_failures(&mut self, crosses: Vec<Point>) {
+        self.explain_failures(Swatch::Cross, crosses.len());
+        self.layers.extend((!crosses.is_empty()).then_some(Layer::Failures(crosses)));
+    }
+
     /// Says in the legend what marks the failed points and how many there are, if any.
     pub(super) fn explain_failures(&mut self, swatch: Swatch, count: usize) {
         if count > 0 {

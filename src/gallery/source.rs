@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::section::{Section, Value};
 use crate::table::{Cell, FileError, Table, rounded};
-use crate::{Diagnostics, Method, Model, Study};
+use crate::{Diagnostics, Method, Mode, Model, Study};
 
-const STUDY_KEYS: [&str; 16] = [
+const STUDY_KEYS: [&str; 17] = [
     "model", "set", "vary", "samples", "measure", "at", "every", "show", "runs", "seed", "until",
-    "from", "rtol", "atol", "method", "like",
+    "from", "rtol", "atol", "method", "mode", "like",
 ];
 
 /// The solver is good for about this many digits, and more would only make the files larger.
@@ -85,7 +85,8 @@ impl<'a> Options<'a> {
             study = study.at(&when.to_string_lossy()).map_err(|fault| home.error("at", fault))?;
         }
         let method = self.holder("method").choice("method", &Method::NAMED)?;
-        Ok(study.method(method.unwrap_or_default()))
+        let mode = self.holder("mode").choice("mode", &Mode::NAMED)?;
+        Ok(study.method(method.unwrap_or_default()).mode(mode.unwrap_or_default()))
     }
 
     /// Applies an option once for each of its values.

@@ -2,15 +2,47 @@
 
 use std::path::Path;
 
-use super::{Cell, Dialect, FileError, Row, Sheet, Table, header_above, is_number, read_times};
+use super::{Cell, Dialect, FileError, Row, Series, Sheet, Table};
+use super::{header_above, is_number, read_text};
+
+/// So many lines show how a file is written.
+const TELLING_LINES: usize = 1000;
 
 impl Table {
-    /// Reads a CSV file of numbers and text. Dates or times in the first column become seconds from
+    /// Reads a CSV file of numbers and text. Dates and times become seconds from
     /// the first, and columns without a header are named `column 1`, `column 2`, …
     ///
     /// A column that is mostly numbers must be all numbers, so that no typing error is passed over.
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        let sheet = Sheet::read(path, Dialect::Csv, |rows| header_above(rows, is_data))?;
+        let text = read_text(path)?;
+        Self::parse_long(path, &text).map_or_else(|| Self::parse(path, &text), Ok)
+    }
+
+    /// A shortcut that keeps no text for each cell. It is for a long file whose first lines show
+    /// that it holds nothing but numbers and commas, and gives up at any line that does not.
+    fn parse_long(path: &Path, text: &str) -> Option<Self> {
+        let (head, rest) = text.split_at(text.match_indices('\n').nth(TELLING_LINES)?.0);
+        let mut table = Self::parse(path, head).ok()?;
+        let read = |line: &str, cells: &mut Vec<Cell>| {
+            line.split(',')
+                .try_for_each(|cell| cell.parse::<f64>().map(|n| cells.push(n.into())))
+                .ok()
+        };
+        let mut cells = Vec::new();
+        read(head.lines().next_back()?, &mut cells)?;
+        (table.rows().next_back()? == cells).then(|| cells.clear())?;
+        for line in rest.lines().skip(1) {
+            read(line, &mut cells)?;
+            (cells.len() == table.names().len()).then(|| table.push(cells.drain(..)))?;
+        }
+        Some(table)
+    }
+
+    fn parse(path: &Path, text: &str) -> Result<Self, FileError> {
+        let mut sheet = Sheet::parse(path, text, Dialect::Csv, |rows| header_above(rows, is_data))?;
+        if sheet.rows.len() > 1 && is_units(&sheet.rows[0]) {
+            sheet.rows.remove(0);
+        }
         let widths = sheet.rows.iter().map(|row| row.cells.len());
         let width = sheet.header.as_ref().map_or(widths.max().unwrap_or(0), |top| top.cells.len());
         sheet.check_width(width)?;
@@ -37,6 +69,12 @@ fn is_data(row: &Row) -> bool {
     is_number(row.cell(0)) || is_date(row.cell(0)) || 2 * numeric >= row.cells.len()
 }
 
+/// Whether a row under the header holds only units in brackets, such as `(s)` or `[ms]`.
+fn is_units(row: &Row) -> bool {
+    let is_unit = |cell: &String| cell.starts_with(['(', '[']) && !is_meant_as_number(cell);
+    row.cells.iter().all(|cell| cell.is_empty() || is_unit(cell))
+}
+
 /// Whether a cell looks like a date or a time of day, in any convention.
 fn is_date(cell: &str) -> bool {
     let is_part = |c: char| c.is_ascii_digit() || " TZ+-:./".contains(c);
@@ -57,19 +95,18 @@ fn is_padding(sheet: &Sheet, column: usize) -> bool {
 
 fn cells(sheet: &Sheet, column: usize, name: &str) -> Result<Vec<Cell>, FileError> {
     let texts = || sheet.rows.iter().map(|row| row.cell(column));
-    if column == 0 && is_date(sheet.rows[0].cell(0)) {
-        let times = read_times(sheet.path)?;
-        if times.len() == sheet.rows.len() {
-            return Ok(times.into_iter().map(Cell::from).collect());
-        }
-    }
+    let mostly = |test: fn(&str) -> bool| {
+        let filled = texts().filter(|text| !text.is_empty());
+        2 * filled.clone().filter(|text| test(text)).count() >= filled.count()
+    };
     let numbers = sheet.rows.iter().map(|row| {
         let number = sheet.decimal_mark.parse(row.cell(column));
         number.map(Cell::from).map_err(|why| sheet.error(row, format!("in `{name}`, {why}")))
     });
     numbers.collect::<Result<_, _>>().or_else(|refusal| {
-        let filled = texts().filter(|text| !text.is_empty()).count();
-        if 2 * texts().filter(|text| is_meant_as_number(text)).count() >= filled {
+        if mostly(is_date) {
+            return seconds(sheet, column);
+        } else if mostly(is_meant_as_number) {
             return Err(refusal);
         }
         let cell = |text: &str| if text.is_empty() { Cell::Empty } else { Cell::Text(text.into()) };
@@ -77,8 +114,24 @@ fn cells(sheet: &Sheet, column: usize, name: &str) -> Result<Vec<Cell>, FileErro
     })
 }
 
+/// A column of dates, read as the times of a series that has them on the same lines.
+fn seconds(sheet: &Sheet, column: usize) -> Result<Vec<Cell>, FileError> {
+    let (mut text, mut line) = (String::new(), 1);
+    for row in &sheet.rows {
+        text += &"\n".repeat(row.line - std::mem::replace(&mut line, row.line));
+        text += &format!("\"{}\",0", row.cell(column).replace(['"', '\n'], " "));
+    }
+    let times = Series::parse(sheet.path, &text, None)?.times;
+    if times.len() < sheet.rows.len() {
+        let first = &sheet.rows[0];
+        let cause = format!("`{}` is not a time; correct or remove the row", first.cell(column));
+        return Err(sheet.error(first, cause));
+    }
+    Ok(times.into_iter().map(Cell::from).collect())
+}
+
 /// A number with a unit or with grouping counts, so that it is reported and not taken for text.
 fn is_meant_as_number(cell: &str) -> bool {
     let bare = cell.trim_start_matches(|c: char| !c.is_alphanumeric());
-    bare.starts_with(|c: char| c.is_ascii_digit()) && !is_date(cell)
+    bare.starts_with(|c: char| c.is_ascii_digit())
 }

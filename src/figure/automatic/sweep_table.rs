@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{SweepLayout, SweepRows, grouped, numbers, require_rows};
 use crate::figure::draw::sort_distinct;
-use crate::figure::{Axis, Figure, FigureError, Label, Layer, Panel, Point, Scale, Swatch};
+use crate::figure::{Axis, Figure, FigureError, Label, Panel, Point, Scale};
 use crate::table::{Cell, Table};
 
 /// The most values that can each have a label along an axis.
@@ -68,11 +68,7 @@ impl<'a> SweepTable<'a> {
 
     /// Puts a cross where `place` says for each failed point, given its rows, and explains it.
     pub fn mark_failures(&self, panel: &mut Panel, place: impl Fn(&Range<usize>) -> Point) {
-        let crosses: Vec<Point> = self.failed_points().map(place).collect();
-        panel.explain_failures(Swatch::Cross, crosses.len());
-        if !crosses.is_empty() {
-            panel.layers.push(Layer::Failures(crosses));
-        }
+        panel.add_failures(self.failed_points().map(place).collect());
     }
 
     fn failed_points(&self) -> impl Iterator<Item = &Range<usize>> {

@@ -2,8 +2,8 @@
 
 use crate::figure::automatic::{ENSEMBLE_BAND, Parameter};
 use crate::figure::columns::{
-    CI, QUANTILES, abscissa, chosen, column, companion, grouped, numbers, quantities, unfit,
-    widened,
+    CI, QUANTILES, abscissa, chosen, column, companion, failures, grouped, numbers, quantities,
+    unfit, widened,
 };
 use crate::figure::draw::SERIES_COUNT;
 use crate::figure::label::shared_name;
@@ -96,6 +96,10 @@ impl Panel {
                 }
                 self.add_marks(line, curves.mark, ink);
             }
+        }
+        if table.position("t").is_none() {
+            let failed = across.values.iter().zip(failures(table)).filter(|(_, failed)| *failed);
+            self.add_failures(failed.map(|(&x, _)| Point { x, y: f64::NAN }).collect());
         }
         Ok(())
     }

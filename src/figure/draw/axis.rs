@@ -113,11 +113,12 @@ impl VerticalAxis {
         LABEL_OFFSET + widest(&self.ticks) + TITLE_ROOM
     }
 
-    pub fn draw(&self, canvas: &mut Canvas, x: f64, facing: Facing) {
+    /// Draws the axis at `x`, with its title at the far side of `room`.
+    pub fn draw(&self, canvas: &mut Canvas, x: f64, facing: Facing, room: f64) {
         // The title reads upwards on both sides, so its baseline is always on its right.
         let (outwards, anchor, title_x) = match facing {
-            Facing::Left => (-1.0, Anchor::End, x - self.depth() + DIGIT_HEIGHT * TITLE_TEXT),
-            Facing::Right => (1.0, Anchor::Start, x + self.depth() - GAP),
+            Facing::Left => (-1.0, Anchor::End, x - room + DIGIT_HEIGHT * TITLE_TEXT),
+            Facing::Right => (1.0, Anchor::Start, x + room - GAP),
         };
         let height = canvas.frame.height;
         let y = |fraction: f64| (1.0 - fraction) * height;

@@ -2,7 +2,7 @@
 //!
 //! Marching squares finds the edges of the grid that a contour crosses. Interpolating along them
 //! gives a staircase wherever the values have a kink, as a minimum that levels off at zero does. So
-//! each crossing may slide as far as the values around it disagree, and the line is pulled taut.
+//! each crossing may slide as far as the values around it disagree, and the line is eased straight.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use super::geometry::{between, point};
 use super::ruler::sort_distinct;
 use crate::figure::{Point, Sample, Side};
 
-const RELAXATIONS: usize = 40;
+const RELAXATIONS: usize = 8;
 const ROUNDINGS: usize = 2;
 
 /// A column and a row of the grid. Those just beyond it have no value.
@@ -110,11 +110,14 @@ impl Field {
         let estimate = |step: isize| {
             let (from, to) = (self.values.get(&node(step))?, self.values.get(&node(step + 1))?);
             let share = step as f64 + (level - from) / (to - from);
-            Some(if share.is_nan() { 0.5 } else { share.clamp(0.0, 1.0) })
+            (!share.is_nan()).then_some(share)
         };
-        let estimates = (-1..=1).filter_map(estimate);
+        // If just one side heads for the level, the other has levelled off, and would mislead.
+        let heading = [-1, 1].map(|side| estimate(side).filter(|at| (0.0..=1.0).contains(at)));
+        let estimates = (-1..=1).filter_map(estimate).map(|share| share.clamp(0.0, 1.0));
         Crossing {
             ends: [self.place(inside), self.place(outside)],
+            likely: heading[0].xor(heading[1]).or(estimate(0)).unwrap_or(0.5),
             least: estimates.clone().fold(1.0, f64::min),
             most: estimates.fold(0.0, f64::max),
         }
@@ -124,6 +127,7 @@ impl Field {
 /// The stretch of an edge where a contour may cross it, in shares of its length.
 struct Crossing {
     ends: [Point; 2],
+    likely: f64,
     least: f64,
     most: f64,
 }
@@ -143,7 +147,7 @@ impl Crossing {
 
 fn smooth(crossings: impl Iterator<Item = Crossing>) -> Vec<Point> {
     let crossings: Vec<_> = crossings.collect();
-    let mut line: Vec<_> = crossings.iter().map(|c| c.at(c.least.midpoint(c.most))).collect();
+    let mut line: Vec<_> = crossings.iter().map(|crossing| crossing.at(crossing.likely)).collect();
     let is_closed = line.first() == line.last();
     for _ in 0..RELAXATIONS {
         for index in 1..line.len() - 1 {

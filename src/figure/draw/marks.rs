@@ -67,7 +67,7 @@ pub fn symbols(canvas: &mut Canvas, places: &[Point], radius: f64, pen: Pen) {
 
 /// A radius that shrinks as the dots crowd, down to a speck for a bifurcation diagram.
 pub fn dot_radius(count: usize) -> f64 {
-    (20.0 / (count as f64).sqrt()).clamp(0.18, DOT_RADIUS)
+    (25.0 / (count as f64).sqrt()).clamp(0.25, DOT_RADIUS)
 }
 
 pub fn error_bars(canvas: &mut Canvas, ends: &[[Point; 2]], colour: Color) {

@@ -34,7 +34,7 @@ pub fn svg(figure: &Figure, lettering: Lettering) -> Result<String, FigureError>
         let (column, row) = page.cell(index);
         canvas.moved(point(lefts[column], tops[row]), |canvas| {
             plot.draw(canvas);
-            Surround::new(plot, page.frame).draw(canvas);
+            Surround::new(plot, page.frame).draw(canvas, page.across[column].before);
             let baseline = LETTER_TEXT - GAP - page.down[row].before;
             let title = font::shortened(&plot.panel.title, TITLE_TEXT, page.frame.width);
             canvas.text(&title, point(0.0, baseline), Setting::level(TITLE_TEXT, Anchor::Start));

@@ -133,20 +133,21 @@ impl<'a> Plot<'a> {
     }
 }
 
-/// Lines run from one side of the frame to the other, while separate marks need some air.
+/// Lines run from one side of the frame to the other, while separate marks and orbits need some air.
 fn fits(layers: &[Layer]) -> (Fit, Fit) {
-    let is_separate = |layer: &Layer| {
-        matches!(
-            layer,
-            Layer::Dots(..) | Layer::ErrorBars(..) | Layer::ColouredDots(_) | Layer::Failures(_)
-        )
+    let needs_air = |layer: &Layer| match layer {
+        Layer::Line(points, _) => points.array_windows().any(|[a, b]| b.x < a.x),
+        Layer::Dots(..) | Layer::ErrorBars(..) | Layer::ColouredDots(_) | Layer::Failures(_) => {
+            true
+        }
+        _ => false,
     };
     // Contours end at the outermost samples, so the frame does too.
     if layers.iter().any(|layer| matches!(layer, Layer::Contours(..) | Layer::Region { .. })) {
         (Fit::Tight, Fit::Tight)
     } else if layers.iter().any(|layer| matches!(layer, Layer::HeatMap(_))) {
         (Fit::Cells, Fit::Cells)
-    } else if layers.iter().any(is_separate) {
+    } else if layers.iter().any(needs_air) {
         (Fit::Padded, Fit::Padded)
     } else {
         (Fit::Tight, Fit::Padded)

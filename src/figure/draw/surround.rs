@@ -50,15 +50,16 @@ impl<'a> Surround<'a> {
         }
     }
 
-    pub fn draw(&self, canvas: &mut Canvas) {
+    /// `left` is the room beside the whole column of panels, whose titles then line up.
+    pub fn draw(&self, canvas: &mut Canvas, left: f64) {
         let frame = canvas.frame;
         canvas.outline(frame, Pen::FRAME);
         self.x_axis.draw(canvas);
-        self.y_axis.draw(canvas, 0.0, Facing::Left);
+        self.y_axis.draw(canvas, 0.0, Facing::Left, left);
         if let Some((bar, axis)) = self.plot.colour_bar.as_ref().zip(self.bar_axis.as_ref()) {
             let rect = Rect { left: frame.width + BAR_GAP, width: BAR_WIDTH, ..frame };
             bar.draw(canvas, rect);
-            axis.draw(canvas, rect.left + rect.width, Facing::Right);
+            axis.draw(canvas, rect.left + rect.width, Facing::Right, axis.depth());
         }
         self.legend.draw(canvas, |ink| self.plot.pen(ink));
     }
