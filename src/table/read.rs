@@ -69,10 +69,10 @@ fn is_data(row: &Row) -> bool {
     is_number(row.cell(0)) || is_date(row.cell(0)) || 2 * numeric >= row.cells.len()
 }
 
-/// Whether a row under the header holds only units in brackets, such as `(s)` or `[ms]`.
+/// Whether a row under the header holds only units, such as `(s)`, `[ms]` or `-` for none.
 fn is_units(row: &Row) -> bool {
     let is_unit = |cell: &String| cell.starts_with(['(', '[']) && !is_meant_as_number(cell);
-    row.cells.iter().all(|cell| cell.is_empty() || is_unit(cell))
+    row.cells.iter().all(|cell| matches!(cell.as_str(), "" | "-") || is_unit(cell))
 }
 
 /// Whether a cell looks like a date or a time of day, in any convention.

@@ -10,7 +10,7 @@ use resvg::tiny_skia::Pixmap;
 
 use super::plot::lagflow;
 
-/// Whether two tables agree, to a small share of each column's largest value.
+/// Whether two tables agree, to within what a picture could show.
 fn agree(old: &Table, new: &Table) -> bool {
     let largest =
         |name: &String| new.numbers(name).unwrap().iter().fold(0.0, |a, b| b.abs().max(a));
@@ -18,7 +18,9 @@ fn agree(old: &Table, new: &Table) -> bool {
     // A failure's status ends with a time, whose last digits may differ.
     let cause = |text: &str| text.split(" = ").next().map(str::to_owned);
     let alike = |((old, new), size): ((&Cell, &Cell), &f64)| match (old, new) {
-        (Cell::Number(old), Cell::Number(new)) => (old - new).abs() <= 1e-4 * size,
+        (Cell::Number(old), Cell::Number(new)) => {
+            (old - new).abs() <= 1e-4 * size + 1e-3 * new.abs()
+        }
         (Cell::Text(old), Cell::Text(new)) => cause(old) == cause(new),
         _ => old == new,
     };

@@ -10,7 +10,7 @@ use crate::figure::{Label, Scale};
 
 /// The most parts into which ticks divide a side of the frame that is this long.
 pub fn parts(length: f64) -> usize {
-    ((length / 15.0) as usize).clamp(3, 7)
+    ((length / 12.0) as usize).clamp(3, 8)
 }
 
 const TICK_LENGTH: f64 = 2.8;
