@@ -45,6 +45,9 @@ fn dress(panel: &mut Panel, section: &Section) -> Result<(), FileError> {
     adjust(&mut panel.y, &section.section("y")?)?;
     let colour = section.section("colour")?;
     match &mut panel.colouring {
+        Some(Colouring::Diverging { .. }) if colour.has("log") => {
+            Err(colour.error("log", "values of both signs choose their own scales; remove `log`"))
+        }
         Some(Colouring::Sequential(axis) | Colouring::Diverging { axis, .. }) => {
             adjust(axis, &colour)
         }

@@ -79,8 +79,18 @@ impl<'a> Section<'a> {
 
     /// The meaning of a word that is one of a few.
     pub fn choice<T: Copy>(&self, key: &str, words: &[(&str, T)]) -> Result<Option<T>, FileError> {
+        self.choice_of(key, key, words)
+    }
+
+    /// The same, where a message should call the word `what`.
+    pub fn choice_of<T: Copy>(
+        &self,
+        what: &str,
+        key: &str,
+        words: &[(&str, T)],
+    ) -> Result<Option<T>, FileError> {
         let meaning = |given: String| {
-            let refusal = || self.error(key, unknown(key, &given, words.iter().map(|w| w.0)));
+            let refusal = || self.error(key, unknown(what, &given, words.iter().map(|w| w.0)));
             words.iter().find(|(word, _)| *word == given).map(|w| w.1).ok_or_else(refusal)
         };
         self.get(key)?.map(meaning).transpose()

@@ -36,7 +36,8 @@ impl Source {
         let mut chain = vec![own];
         loop {
             earlier.truncate(earlier.iter().take_while(|(other, _)| *other != last).count());
-            let Some(base) = chain[chain.len() - 1].choice("like", &earlier)? else { break };
+            let latest = &chain[chain.len() - 1];
+            let Some(base) = latest.choice_of("earlier study", "like", &earlier)? else { break };
             chain.push(data.section(base)?);
             last = base;
         }

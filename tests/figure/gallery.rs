@@ -93,7 +93,7 @@ fn a_mistake_in_a_spec_is_reported_at_its_line() {
         ("data.a", "data.'../a'", ":2: name the data"),
         ("until", "untill", ":4: unknown key `untill`; did you mean `until`?"),
         ("= 5", "= '5'", ":4: `until` must be a finite number"),
-        ("until = 5", "like = 'a'", ":4: unknown like `a`"),
+        ("until = 5", "like = 'a'", ":4: unknown earlier study `a`"),
         ("= 5", "= ", ":4: "),
         ("tau=", "tua=", ":5: "),
         ("log = false", "limits = [2, 1]", ":7: `limits` must be"),
