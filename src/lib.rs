@@ -18,6 +18,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod analysis;
 mod compile;
 pub mod figure;
 mod language;
@@ -27,6 +28,9 @@ mod study;
 pub mod table;
 mod tape;
 
+pub use analysis::{
+    Accuracy, Checked, Counterexample, Critical, Finding, Root, Stability, Threshold, Verdict,
+};
 pub use compile::Mode;
 pub use language::{BUILT_IN_MODELS, BuiltInModel, Diagnostic, Diagnostics, Model};
 pub use solve::{Cause, Failure, Method, Work};

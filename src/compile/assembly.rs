@@ -3,8 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use super::lowering::{Lowered, Lowering};
-use super::program::{Event, Fixed, Program};
-use super::request::{Mode, Request, Rows};
+use super::program::{Event, Fixed, Program, Statistic, Written};
+use super::request::{Mode, Request, Rows, Task};
 use super::scope::{ARRAY, Scope};
 use super::watches::{Watches, taps};
 use crate::language::syntax::Expr;
@@ -82,6 +82,9 @@ impl<'a> Lowering<'a> {
         };
         let (start, end) =
             (self.start, request.until.map_or(own_end, |until| self.graph.constant(until)));
+        let whole = self.graph.subtract(end, start);
+        let added = self.graph.with(Binary::Multiply, whole, request.stretch - 1.0);
+        let end = self.graph.add(end, added);
         let from = request.from.map_or(start, |from| self.graph.constant(from));
         let first_row =
             if let Rows::At(times) = &request.rows { times.first().copied() } else { None };
@@ -185,7 +188,7 @@ impl<'a> Lowering<'a> {
         self.faults.keep(started);
         self.faults.verdict()?;
 
-        self.states.takes_sums = true;
+        self.states.takes_sums = matches!(self.request.task, Task::Results | Task::Goals(_));
         let mut rates = self.equations();
         let is_whole = self.graph.total_len(&rates) == self.states.is_changed.len();
         if self.request.fires() && is_whole {
@@ -229,7 +232,22 @@ impl<'a> Lowering<'a> {
             names.extend(more_names);
             nodes.extend(more_nodes.into_iter().map(|node| this.with_slopes(node)));
         };
-        if request.rows == Rows::Never {
+        if let Task::Goals(property) = &request.task {
+            let goals = self.goals(property).map(|goals| (vec![String::new(); goals.len()], goals));
+            add(self, goals);
+        } else if let Task::Subjects(property) = &request.task {
+            for symbol in model.symbols_of(Kind::State).filter(|_| property.subjects.is_empty()) {
+                let columns = self.family_columns(symbol);
+                add(self, columns);
+            }
+            for subject in &property.subjects {
+                let columns = self.shown_columns(subject);
+                add(self, columns);
+            }
+        } else if let Task::States = request.task {
+            let columns = self.state_columns();
+            add(self, Ok(columns));
+        } else if request.rows == Rows::Never {
             for (name, expr) in &request.measures {
                 let formula = self.measure(expr).map(|formula| (vec![name.clone()], vec![formula]));
                 add(self, formula);
@@ -315,9 +333,16 @@ impl<'a> Lowering<'a> {
         column_nodes: Vec<Node>,
     ) -> Lowered<Program> {
         let mut signals: Vec<_> = self.measures.all.iter().map(|measure| measure.signal).collect();
+        let exact = self
+            .measures
+            .all
+            .iter()
+            .filter(|measure| !matches!(measure.statistic, Statistic::Size));
         let breaks = self
             .graph
-            .breaks(&signals, |graph, node| graph.moves(node) && !graph.has_unbound(node));
+            .breaks(&exact.map(|measure| measure.signal).collect::<Vec<_>>(), |graph, node| {
+                graph.moves(node) && !graph.has_unbound(node)
+            });
         signals.extend(breaks.into_iter().filter(|&node| self.graph.len(node) < ARRAY));
         let mut watches = Watches::default();
         let rate_nodes = watches.lock(&mut self.graph, &self.states.rates, true);
@@ -364,11 +389,19 @@ impl<'a> Lowering<'a> {
             let past = self.history(&layout.stored.as_slice().into());
             initial.push(self.graph.widen(past, layout.stored.len()));
         }
+        let written = Written {
+            rates: self.states.rates.clone(),
+            initial: self.states.initial.clone(),
+            history: self.states.history.clone(),
+            moving: self.states.moving(),
+            fixed: self.fixed.iter().map(|&(node, _)| node).collect(),
+            choices: std::mem::take(&mut self.choices),
+        };
         let proportional = self.proportional_states();
         let stores_equations = layout.stored.iter().any(|&state| !self.states.is_count(state));
         let (fed_back, is_neutral) = feedback(&self.graph, &layout, &rate_nodes);
 
-        let Lowering { graph, pins, fixed, states, sources, measures, request, files, .. } = self;
+        let Lowering { graph, pins, states, sources, measures, request, files, .. } = self;
         let mut pins: Vec<_> =
             pins.into_iter().filter(|&(node, _)| graph.is_varied(node)).collect();
         pins.sort_by_key(|&(node, _)| node);
@@ -390,7 +423,7 @@ impl<'a> Lowering<'a> {
         Ok(Program {
             pins: Tape::new(&graph, &pin_layout, &pin_nodes, pin_layout.end()),
             pinned: pins.iter().flat_map(|(_, values)| values.iter().copied()).collect(),
-            fixed: tape(&fixed.iter().map(|&(node, _)| node).collect::<Vec<_>>()),
+            fixed: tape(&written.fixed),
             start: frame.start,
             end: frame.end,
             span: frame.span,
@@ -424,6 +457,7 @@ impl<'a> Lowering<'a> {
             column_nodes,
             measures: measures.all,
             signals,
+            written,
             jacobian: OnceLock::new(),
             registers,
             layout,

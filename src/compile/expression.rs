@@ -128,7 +128,7 @@ impl<'a> Lowering<'a> {
     ) -> Lowered<Node> {
         if self.graph.is_static(condition) {
             let fails = self.graph.not(condition);
-            let fails = self.pin(fails);
+            let fails = self.choose(fails);
             if !fails.iter().any(|truth| truth.is_nan()) {
                 let holds: Vec<_> = fails.iter().map(|&truth| truth == 0.0).collect();
                 return self.by_member(&holds, scope, side);

@@ -39,6 +39,8 @@ pub struct Lowering<'a> {
     pub graph: Graph,
     pub faults: Diagnostics,
     pub pins: NodeMap<Arc<[f64]>>,
+    /// The pins that decide the form of the equations, and depend on varied parameters.
+    pub choices: Vec<Node>,
     pub fixed: Vec<(Node, Fixed)>,
     /// The start time, once it is known.
     pub start: Node,
@@ -71,6 +73,7 @@ impl<'a> Lowering<'a> {
             graph,
             faults: Diagnostics::default(),
             pins: NodeMap::default(),
+            choices: Vec::new(),
             fixed: Vec::new(),
             families: vec![Lazy::Untouched; model.symbols.len()],
             values: FxHashMap::default(),
@@ -133,6 +136,14 @@ impl<'a> Lowering<'a> {
             self.pins.insert(node, values.clone());
         }
         values
+    }
+
+    /// Pins a value that decides the form of the equations.
+    pub fn choose(&mut self, node: Node) -> Arc<[f64]> {
+        if self.graph.is_varied(node) && self.choices.last() != Some(&node) {
+            self.choices.push(node);
+        }
+        self.pin(node)
     }
 
     /// Pins that a static condition holds for `value`, or gives the fault for the first number of

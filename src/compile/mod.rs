@@ -13,6 +13,7 @@ mod measures;
 mod members;
 mod networks;
 mod program;
+mod properties;
 mod reactions;
 mod request;
 mod scope;
@@ -25,5 +26,6 @@ pub use expression::OUT_OF_RANGE;
 pub use program::{
     Event, Fixed, Jacobian, Measure, Process, Program, Size, Statistic, Trigger, Watch, Watched,
 };
+pub use properties::{DeclaredRange, GOAL_COLUMNS};
 pub use reactions::{RATE_SLACK, Reactions};
-pub use request::{Mode, Request, Rows, Setting, Value};
+pub use request::{Mode, Request, Rows, Setting, Task, Value};

@@ -85,7 +85,22 @@ pub struct Program {
     /// Gives what each statistic follows, and then values whose signs change where one has a kink.
     pub signals: Tape,
 
+    pub written: Written,
     pub(super) jacobian: OnceLock<Option<Jacobian>>,
+}
+
+/// The model as it stands, with no switch held, for analysis.
+#[derive(Debug)]
+pub struct Written {
+    pub rates: Vec<Node>,
+    pub initial: Vec<Node>,
+    pub history: Vec<Node>,
+    /// The states that change continuously.
+    pub moving: Vec<usize>,
+    /// The [`Fixed`] values, end to end.
+    pub fixed: Vec<Node>,
+    /// The sizes, indices and conditions that varied parameters have decided.
+    pub choices: Vec<Node>,
 }
 
 /// The derivative of the rates by the states.
@@ -232,12 +247,17 @@ pub enum Statistic {
     Final,
     Min,
     Max,
+    TimeOfMin,
+    /// About the greatest value, as far as the samples show it.
+    Size,
     Mean,
     Integral,
     First,
     Period,
     Damping,
-    Settling { band: Fixed },
+    Settling {
+        band: Fixed,
+    },
 }
 
 /// The most entries of a Jacobian that is worth factoring.

@@ -59,11 +59,16 @@ impl Step {
     fn new(mut changes: Vec<Change>, states: usize) -> Self {
         // Blanks name states that the others do not, so that no load waits for a store.
         for state in (0..states as u32).rev().cycle().take(2 * BLOCK) {
-            if changes.len() < BLOCK && (states < BLOCK || changes.iter().all(|change| change.state != state)) {
+            if changes.len() < BLOCK
+                && (states < BLOCK || changes.iter().all(|change| change.state != state))
+            {
                 changes.push(Change { state, need: f64::NEG_INFINITY, delta: 0.0 });
             }
         }
-        Self { rest: changes.split_off(BLOCK).into(), block: std::array::from_fn(|index| changes[index]) }
+        Self {
+            rest: changes.split_off(BLOCK).into(),
+            block: std::array::from_fn(|index| changes[index]),
+        }
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
@@ -252,9 +257,13 @@ fn merged(taken: &[(u32, f64)], given: &[(u32, f64)]) -> Vec<Change> {
 /// Whether a rate is a product of counts and of numbers that are known not to be negative.
 fn is_mass_action(graph: &Graph, rate: Node) -> bool {
     match graph.op(rate) {
-        _ if graph.is_static(rate) => !graph.is_varied(rate) && graph.evaluate(&[rate], &[])[0] >= 0.0,
+        _ if graph.is_static(rate) => {
+            !graph.is_varied(rate) && graph.evaluate(&[rate], &[])[0] >= 0.0
+        }
         Op::Register(Bank::Discrete, _) => true,
-        Op::Binary(Binary::Multiply) => graph.operands(rate).iter().all(|&factor| deep(|| is_mass_action(graph, factor))),
+        Op::Binary(Binary::Multiply) => {
+            graph.operands(rate).iter().all(|&factor| deep(|| is_mass_action(graph, factor)))
+        }
         _ => false,
     }
 }

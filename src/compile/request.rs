@@ -2,7 +2,7 @@
 
 use super::lowering::Lowering;
 use super::scope::Scope;
-use crate::language::syntax::{Expr, Form, Reference};
+use crate::language::syntax::{Expr, Form, Property, Reference};
 use crate::language::{
     Diagnostic, Diagnostics, Kind, Model, Place, Source, Span, parse_expression, parse_reference,
 };
@@ -13,11 +13,27 @@ pub struct Request {
     pub settings: Vec<Setting>,
     pub until: Option<f64>,
     pub from: Option<f64>,
+    /// The factor by which the time span is lengthened.
+    pub stretch: f64,
     pub mode: Mode,
+    pub task: Task,
     pub rows: Rows,
     /// The columns. With none named, every state and `let`.
     pub show: Vec<Expr>,
     pub measures: Vec<(String, Expr)>,
+}
+
+/// What the columns are.
+#[derive(Clone, Debug)]
+pub enum Task {
+    /// Those that are shown, or the measures.
+    Results,
+    /// Every state, with nothing added for the solver's sake.
+    States,
+    /// The subjects of a property, or else the declared states, with nothing added either.
+    Subjects(Property),
+    /// How narrowly a property holds.
+    Goals(Property),
 }
 
 /// What becomes of a model's transitions.
@@ -75,7 +91,9 @@ impl Request {
             settings,
             until: None,
             from: None,
+            stretch: 1.0,
             mode: Mode::Fluid,
+            task: Task::Results,
             rows: Rows::Never,
             show,
             measures,

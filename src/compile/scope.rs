@@ -157,7 +157,7 @@ impl<'a> Lowering<'a> {
             _ => {}
         }
         let node = self.lower_static(expr, scope, "an index or a size")?;
-        let values = self.pin(node);
+        let values = self.choose(node);
         let whole = |row: usize| {
             let value = values[row % values.len()];
             if value.abs() > 1e9 {
@@ -166,7 +166,10 @@ impl<'a> Lowering<'a> {
             } else if (value - value.round()).abs() <= 1e-9 {
                 Ok(value.round() as i32)
             } else {
-                let cause = format!("an index or a size must be whole, and this is {value}");
+                let cause = format!(
+                    "an index or a size must be whole, and `{}` is {value}",
+                    expr.span.one_line()
+                );
                 let remedy = "round it with `floor(…)`, or vary it over a list such as `m=2,5,8`";
                 Err(expr.span.error(cause + &scope.describe(row)).help(remedy))
             }

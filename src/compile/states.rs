@@ -26,7 +26,7 @@ pub struct States {
     /// End to end, the value of each state at the start.
     pub initial: Vec<Node>,
     /// The same before the start, as functions of time.
-    history: Vec<Node>,
+    pub history: Vec<Node>,
     history_pieces: Option<Pieces>,
     /// Linear expressions that are states of their own, the last ones, so that they are stored.
     pub sums: Vec<Node>,
@@ -43,6 +43,11 @@ pub struct States {
 impl States {
     pub fn have_past(&self) -> bool {
         self.history_pieces.is_some()
+    }
+
+    pub fn moving(&self) -> Vec<usize> {
+        let blocks = self.names.iter().filter(|names| !self.is_count(names.first as u32));
+        blocks.flat_map(|names| names.first..names.first + names.members.len()).collect()
     }
 
     pub fn are_all_counts(&self) -> bool {
@@ -120,6 +125,20 @@ impl<'a> Lowering<'a> {
     pub fn all_of_state(&mut self, symbol: &'a Symbol) -> Lowered<Vec<Node>> {
         let all: Vec<u32> = (0..self.family(symbol)?.members.len() as u32).collect();
         batches_of(&all).map(|positions| self.state(symbol, &positions)).collect()
+    }
+
+    /// Every state, with its name.
+    pub fn state_columns(&mut self) -> (Vec<String>, Vec<Node>) {
+        let labels = |names: &StateNames| {
+            (0..names.members.len())
+                .map(|member| names.members.label(&names.name, member))
+                .collect::<Vec<_>>()
+        };
+        let all: Vec<u32> = (0..self.states.count as u32).collect();
+        let nodes = batches_of(&all)
+            .map(|states| self.graph.register(Bank::State, states[0] as usize, states.len()))
+            .collect();
+        (self.states.names.iter().flat_map(labels).collect(), nodes)
     }
 
     pub fn pending(&mut self, transition: &'a Symbol, positions: &Indices) -> Lowered<Node> {

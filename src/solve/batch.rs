@@ -126,19 +126,14 @@ impl<'a, const L: usize> Batch<'a, L> {
     /// All the arithmetic of the steps. Also gives the lanes for which they are routine.
     #[inline(always)]
     fn try_steps(&mut self) -> (Trial<L>, u32) {
-        let (program, &Tableau { solution, nodes, error_order, .. }) =
-            (self.program, self.stages.tableau);
+        let (program, &Tableau { nodes, error_order, .. }) = (self.program, self.stages.tableau);
         let (clocks, registers) = (&mut *self.clocks, &mut *self.registers);
         let (starts, ends) = (clocks.time, clocks.target);
         let lengths: Row<L> = each!(|i| ends[i] - starts[i]);
         // The dense output is left out where nothing will read it.
         let is_sampled = self.probes.iter().any(Option::is_some);
         let readers = self.occupied & mask!(L, |i| clocks.calm_until[i] < ends[i]);
-        let last = if is_sampled || readers != 0 || !self.stored.is_empty() {
-            nodes.len() - 1
-        } else {
-            solution
-        };
+        let last = nodes.len() - 1;
 
         self.lanes.forget_guesses();
         registers[Layout::NUDGE] = each!(|i| -resolution(ends[i], clocks.time_scale[i]));

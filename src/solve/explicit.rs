@@ -124,7 +124,10 @@ impl<const L: usize> Stages<L> {
             slopes: rows(tableau.nodes.len()),
             coefficients: rows(tableau.degree()),
             stage_weights: sparse(tableau.stages),
-            error_weights: sparse(tableau.errors),
+            error_weights: sparse(
+                &[tableau.errors, &[tableau.defect][..usize::from(!tableau.defect.is_empty())]]
+                    .concat(),
+            ),
             dense_weights: sparse(tableau.dense),
         }
     }
@@ -166,7 +169,7 @@ impl<const L: usize> Stages<L> {
     pub fn errors(&self, controlled: usize, lengths: &Row<L>, rtol: &Row<L>) -> [Row<L>; 2] {
         let (before, after, slopes) =
             (self.before.as_flattened(), self.after.as_flattened(), self.slopes.as_flattened());
-        let (mut norms, mut magnitude) = ([[0.0; L]; 2], [0.0; L]);
+        let (mut norms, mut magnitude) = ([[0.0; L]; 3], [0.0; L]);
         for (weights, norm) in self.error_weights.iter().zip(&mut norms) {
             // As whole numbers, the bits of sizes are in order, and those of NaN are the largest.
             let (mut worst, mut largest) = ([0; WIDTH], [0.0; WIDTH]);
@@ -195,16 +198,14 @@ impl<const L: usize> Stages<L> {
             (*norm, magnitude) =
                 (each!(|i| f64::from_bits(worst[i] as u64) * lengths[i]), each!(|i| largest[i]));
         }
-        let [high, low] = norms;
+        let [high, low, defect] = norms;
 
         if self.error_weights.len() == 1 {
             return [high, magnitude];
         }
-        [
-            each!(|i| high[i] * high[i]
-                / (high[i] * high[i] + 0.01 * low[i] * low[i] + f64::MIN_POSITIVE).sqrt()),
-            magnitude,
-        ]
+        let blended: Row<L> = each!(|i| high[i] * high[i]
+            / (high[i] * high[i] + 0.01 * low[i] * low[i] + f64::MIN_POSITIVE).sqrt());
+        [each!(|i| larger(defect[i], blended[i]) + 0.0 * defect[i]), magnitude]
     }
 
     /// Computes the dense output of some states.

@@ -7,7 +7,7 @@ use crate::table::rounded;
 /// A solve that could not reach its end: when, where and why.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
-    /// The last time reached.
+    /// The last time reached. A steady state has none, and this is then NaN.
     pub time: f64,
     /// The variable, switch or event at fault.
     pub subject: String,
@@ -43,10 +43,16 @@ pub enum Cause {
     Shortage(String),
     /// A transition changes this count, which has or would get this value.
     NotWhole(String, f64),
+    /// No steady state was found. The subject says why.
+    NoSteadyState,
+    /// An equation has no derivative at the steady state.
+    NotSmooth,
+    /// The model has more states than this, the most whose stability is analysed.
+    TooLarge(usize),
 }
 
 impl Failure {
-    pub(super) fn new(time: f64, subject: impl Into<String>, cause: Cause) -> Box<Self> {
+    pub(crate) fn new(time: f64, subject: impl Into<String>, cause: Cause) -> Box<Self> {
         Box::new(Self { time, subject: subject.into(), cause })
     }
 
@@ -55,6 +61,9 @@ impl Failure {
         match self.cause {
             Cause::Diverged | Cause::Overflow => {
                 "end the run sooner with --until, or change the parameters"
+            }
+            Cause::NotFinite(ref why) if why.starts_with("the end of") => {
+                "end the run sooner with --until, or lengthen the table"
             }
             Cause::NotFinite(_) => {
                 "guard it with `if` or `max`, or keep the run away from that time"
@@ -66,6 +75,13 @@ impl Failure {
                 "for a buffer, declare the state `within` its bounds; otherwise smooth the switch, as with `tanh`, or give it hysteresis by two `when` events"
             }
             Cause::Accumulating => "end the run before that time, or add an event that stops it",
+            Cause::NoSteadyState => {
+                "if a run settles, start the search there with --from; otherwise use `check converges`"
+            }
+            Cause::NotSmooth => {
+                "move the steady state off the switch or the bound, or smooth the switch"
+            }
+            Cause::TooLarge(_) => "make the families smaller, or sweep `damping(…)` instead",
             Cause::NegativeRate(_) => "keep the rate at least 0, for example with `max(…, 0)`",
             Cause::Shortage(_) => {
                 "make the rate vanish without its inputs, as `k*x*(x - 1)` does for `2 x`"
@@ -106,6 +122,15 @@ impl fmt::Display for Failure {
             Cause::Accumulating => {
                 write!(f, "events accumulate at t = {time}: {subject} fires ever faster")
             }
+            Cause::NoSteadyState => write!(f, "no steady state: {subject}"),
+            Cause::NotSmooth => write!(
+                f,
+                "not smooth: the equation for {subject} has no derivative at the steady state"
+            ),
+            Cause::TooLarge(most) => write!(
+                f,
+                "too large: the model has {subject}, and stability is analysed for at most {most}"
+            ),
             Cause::NegativeRate(rate) => write!(
                 f,
                 "negative rate at t = {time}: {subject} has the rate {:?}",

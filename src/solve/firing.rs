@@ -185,7 +185,10 @@ pub fn check_rates(machine: &mut Machine, reactions: &Reactions) -> Solved<()> {
 
 pub fn check_counts(machine: &Machine, reactions: &Reactions) -> Solved<()> {
     let value = |state: u32| machine.states()[state as usize];
-    let broken = reactions.counts.iter().find(|&&(state, _)| value(state).fract() != 0.0 || value(state) < 0.0);
+    let broken = reactions
+        .counts
+        .iter()
+        .find(|&&(state, _)| value(state).fract() != 0.0 || value(state) < 0.0);
     let broken = broken.map(|&(state, reaction)| (reaction as usize, state, value(state)));
     let fractional = reactions
         .fractional

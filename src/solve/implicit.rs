@@ -32,9 +32,6 @@ const WORST_FRACTION: f64 = 0.72;
 
 const MOST_ITERATIONS: usize = 10;
 
-/// The error that Newton's method may leave, as a share of the tolerance.
-const NEWTON_ERROR: f64 = 0.01;
-
 /// Stands for the error of a step whose iteration diverged. It about halves the step.
 const DIVERGED: f64 = 40.0;
 
@@ -175,14 +172,16 @@ impl<'a> Radau<'a> {
         let (start, end) = (lane.clock.time, lane.clock.target);
         self.prepare_factors(lane).ok_or(DIVERGED)?;
         self.predict(start, end - start);
-        let mut last_change = f64::INFINITY;
+        // The end of a step is far more accurate than the tolerance, and Newton's method must not spoil that.
+        let (rtol, mut last_change) = (lane.machine.rtol, f64::INFINITY);
+        let allowed = rtol.sqrt().min(0.01).max(100.0 * f64::EPSILON / rtol);
         for iteration in 0.. {
             let change = self.iterate(lane);
             let rate = change / last_change;
             if !change.is_finite() {
                 return Err(f64::NAN);
-            } else if change <= 0.1 * NEWTON_ERROR
-                || (iteration > 0 && rate < 1.0 && change * rate / (1.0 - rate) <= NEWTON_ERROR)
+            } else if change <= 0.1 * allowed
+                || (iteration > 0 && rate < 1.0 && change * rate / (1.0 - rate) <= allowed)
             {
                 self.is_stale = iteration > 1 && rate > 0.01;
                 break;

@@ -4,11 +4,13 @@ use super::failure::Failure;
 use super::options::Work;
 
 /// One solve to do.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Job<'a> {
     pub varied: &'a [f64],
     /// Which of an ensemble's runs it is.
     pub run: u64,
+    /// A seed in place of that of the options.
+    pub seed: Option<u64>,
 }
 
 #[derive(Default)]

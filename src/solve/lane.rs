@@ -88,10 +88,9 @@ impl<'a> Lane<'a> {
             order: u8::from(!jumps),
             generation: 0,
         });
-        let firings = program
-            .reactions
-            .as_ref()
-            .map(|reactions| Firings::new(&mut machine, reactions, options.seed, job.run).into());
+        let firings = program.reactions.as_ref().map(|reactions| {
+            Firings::new(&mut machine, reactions, job.seed.unwrap_or(options.seed), job.run).into()
+        });
         machine.guess_constant();
         let switches = match Switches::new(&mut machine, tableau.order) {
             Ok(switches) => switches,
@@ -158,6 +157,11 @@ impl<'a> Lane<'a> {
     }
 
     pub fn finish(&mut self) -> Outcome {
+        if self.failure.is_some() && self.options.measures_failure {
+            self.recorder.rows =
+                [&[self.clock.time], self.statistics.so_far(&mut self.machine, self.clock.time)]
+                    .concat();
+        }
         let (steps, evaluations) = (self.clock.steps as u64, self.clock.evaluations as u64);
         let firings = self.firings.as_ref().map_or(0, |firings| firings.count);
         let work = Work { steps, evaluations, firings, ..std::mem::take(&mut self.work) };

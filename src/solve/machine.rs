@@ -68,7 +68,9 @@ impl<'a> Machine<'a> {
             machine.rtol = (0.03 * machine.rtol).max(options.rtol.min(1e-13));
         }
         machine.past.tolerance[0] = machine.rtol;
-        let path = |process| Arrivals::new(process, &machine.fixed, start, options.seed, job.run);
+        let path = |process| {
+            Arrivals::new(process, &machine.fixed, start, job.seed.unwrap_or(options.seed), job.run)
+        };
         machine.past.processes = program.processes.iter().map(path).collect();
         (machine, jumps)
     }
@@ -219,6 +221,14 @@ impl<'a> Machine<'a> {
         }
         outside
     }
+}
+
+/// The fixed values at a point, its starting states, and the stored ones just before the start.
+pub fn beginning(program: &Program, varied: &[f64]) -> (Vec<f64>, Vec<f64>, Vec<f64>) {
+    let (mut machine, _) =
+        Machine::new(program, &Options::default(), &Job { varied, ..Job::default() });
+    let past = machine.run(&program.initial)[program.controlled()..].to_vec();
+    (machine.fixed.clone(), machine.states().to_vec(), past)
 }
 
 /// The smallest starting value that is not mere rounding, or 1 if that is less. A model in very

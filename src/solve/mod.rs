@@ -40,4 +40,6 @@ mod tableau;
 pub use driver::{planned_rows, solve_many, solve_one};
 pub use failure::{Cause, Failure};
 pub use job::{Job, Outcome};
+pub use machine::beginning;
 pub use options::{Method, Options, Work};
+pub use polynomial::first_negative;

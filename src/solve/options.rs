@@ -43,6 +43,8 @@ pub struct Options {
     pub holds_after_stop: bool,
     /// Whether a run that fails writes its remaining rows, empty.
     pub pads_failure: bool,
+    /// Whether a run that fails gives its measures as far as it came.
+    pub measures_failure: bool,
 }
 
 impl Default for Options {
@@ -55,11 +57,18 @@ impl Default for Options {
             seed: 1,
             holds_after_stop,
             pads_failure,
+            measures_failure: false,
         }
     }
 }
 
 impl Options {
+    /// The same with a thousandth of the tolerances, as far as rounding allows.
+    pub fn tighter(&self) -> Self {
+        let factor = (1e-13 / self.rtol).clamp(1e-3, 1.0);
+        Self { rtol: factor * self.rtol, atol: self.atol.map(|atol| factor * atol), ..self.clone() }
+    }
+
     /// The explicit method for a program. Long steps pay only where few breakpoints cut them short.
     pub(super) fn explicit(&self, program: &Program) -> (Method, &'static Tableau) {
         let high_order_below = match (

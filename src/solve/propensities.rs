@@ -138,7 +138,8 @@ impl<'a, const L: usize> Propensities<'a, L> {
         // The counts are whole numbers in the bits of a row, which keeps the loop on its vectors.
         let mut chosen = [0.0; L];
         for sum in &self.sums[..count.saturating_sub(1)] {
-            chosen = each!(|i| f64::from_bits(f64::to_bits(chosen[i]) + u64::from(sum[i] <= levels[i])));
+            chosen =
+                each!(|i| f64::from_bits(f64::to_bits(chosen[i]) + u64::from(sum[i] <= levels[i])));
         }
         chosen.map(|count| count.to_bits() as u32)
     }

@@ -28,11 +28,13 @@ struct Piece {
 
 enum Tally {
     Final,
-    /// The greatest value of the signal times `sign`.
+    /// The greatest value of the signal times `sign`, and when it first has that.
     Extreme {
+        time: f64,
         sign: f64,
         best: f64,
     },
+    Size(f64),
     Total(f64),
     First(Option<f64>),
     Cycles(Box<[Cycles; 2]>),
@@ -52,8 +54,11 @@ impl<'a> Statistics<'a> {
         let program = machine.program;
         let tally = |measure: &Measure| match measure.statistic {
             Statistic::Final => Tally::Final,
-            Statistic::Min => Tally::Extreme { sign: -1.0, best: f64::NEG_INFINITY },
-            Statistic::Max => Tally::Extreme { sign: 1.0, best: f64::NEG_INFINITY },
+            Statistic::Size => Tally::Size(0.0),
+            Statistic::Min | Statistic::TimeOfMin => {
+                Tally::Extreme { time: f64::NAN, sign: -1.0, best: f64::NEG_INFINITY }
+            }
+            Statistic::Max => Tally::Extreme { time: f64::NAN, sign: 1.0, best: f64::NEG_INFINITY },
             Statistic::Mean | Statistic::Integral => Tally::Total(0.0),
             Statistic::First => Tally::First(None),
             Statistic::Period | Statistic::Damping => Tally::Cycles(Box::default()),
@@ -174,7 +179,7 @@ impl<'a> Statistics<'a> {
         let share = |output: usize| {
             let (samples, glance) = self.probe.of(output);
             let allowed = match self.tallies.get(output) {
-                Some(tally) if !tally.is_open() => return 0.0,
+                Some(tally) if !tally.is_open() || matches!(tally, Tally::Size(_)) => return 0.0,
                 Some(_) => floor + 10.0 * machine.rtol * glance.size(),
                 // A cut needs only its shape, and not even that while it is far from zero.
                 None if glance.size() > 21.0 * glance.range() || !glance.error.is_finite() => {
@@ -223,7 +228,7 @@ impl<'a> Statistics<'a> {
         };
         let (measure, piece) =
             (&self.measures[index], Piece { times: stretch.clone(), polynomial });
-        if let Tally::Extreme { sign, best } = &mut self.tallies[index] {
+        if let Tally::Extreme { sign, best, time } = &mut self.tallies[index] {
             // Where the polynomial turns, the signal itself is asked, so no overshoot is reported.
             for (turn, mut value) in piece.corners() {
                 if *sign * value > *best && turn > 0.0 && turn < 1.0 {
@@ -231,7 +236,9 @@ impl<'a> Statistics<'a> {
                     machine.project();
                     value = machine.run(&machine.program.signals)[index];
                 }
-                *best = best.max(*sign * value);
+                if *sign * value > *best {
+                    (*best, *time) = (*sign * value, piece.time(turn));
+                }
             }
             return Ok(());
         }
@@ -249,6 +256,15 @@ impl<'a> Statistics<'a> {
     fn failure(&self, machine: &mut Machine, index: usize) -> Box<Failure> {
         let Measure { origin, signal, .. } = &self.measures[index];
         not_finite(machine, format!("the measure `{}`", origin.one_line()), &[*signal], 0)
+    }
+
+    /// The measures as far as a solve has come that could not reach its end.
+    pub fn so_far<'m>(&self, machine: &'m mut Machine, end: f64) -> &'m [f64] {
+        for (index, (tally, measure)) in self.tallies.iter().zip(self.measures).enumerate() {
+            machine.bank_mut(Bank::Given)[index] =
+                tally.result(measure, machine, f64::NAN, self.from..end).unwrap_or(f64::NAN);
+        }
+        machine.run(&machine.program.columns)
     }
 
     /// The measures, once the machine is at the end of the solve. NaN is no value.
@@ -305,7 +321,8 @@ impl Tally {
     #[inline]
     fn may_change(&self, glance: &Glance) -> bool {
         match *self {
-            Self::Extreme { sign, best } => {
+            Self::Size(largest) => glance.highest > largest,
+            Self::Extreme { sign, best, .. } => {
                 (sign * glance.lowest).max(sign * glance.highest) + glance.overshoot() > best
             }
             Self::First(_) => glance.highest != 0.0,
@@ -322,7 +339,12 @@ impl Tally {
         largest: impl Fn() -> f64,
     ) {
         match self {
-            Self::Extreme { sign, best } => *best = best.max(piece.peak(*sign)),
+            Self::Extreme { sign, best, time } if piece.peak(*sign) > *best => {
+                (*best, *time) = (piece.peak(*sign), piece.times.start)
+            }
+            Self::Size(largest) => {
+                *largest = largest.max(piece.polynomial.first()).max(piece.polynomial.last())
+            }
             Self::Total(total) => {
                 *total += piece.polynomial.mean() * (piece.times.end - piece.times.start)
             }
@@ -332,7 +354,7 @@ impl Tally {
             Self::First(time @ None) if piece.polynomial.last() != 0.0 => {
                 *time = Some(piece.times.end)
             }
-            Self::Final | Self::First(_) => {}
+            Self::Final | Self::First(_) | Self::Extreme { .. } => {}
             Self::Cycles(trackers) => {
                 for (turn, value) in piece.corners() {
                     for (cycles, clarity) in trackers.iter_mut().zip(CLARITY) {
@@ -358,7 +380,9 @@ impl Tally {
         times: Range<f64>,
     ) -> Option<f64> {
         match (self, measure.statistic) {
-            (Self::Extreme { sign, best }, _) => Some(sign * best),
+            (Self::Extreme { time, .. }, Statistic::TimeOfMin) => Some(*time),
+            (Self::Extreme { sign, best, .. }, _) => Some(sign * best),
+            (Self::Size(largest), _) => Some(*largest),
             (Self::Total(total), Statistic::Integral) => Some(*total),
             (Self::Total(total), _) if times.end > times.start => {
                 Some(total / (times.end - times.start))

@@ -58,6 +58,8 @@ pub struct Switches {
     /// Breakpoints of higher order, or of this generation, are left to error control.
     smoothest: u8,
     generations: u8,
+    /// The generations that a neutral term adds.
+    neutral_ageing: u8,
 }
 
 impl Switches {
@@ -66,16 +68,25 @@ impl Switches {
         let program = machine.program;
         let count = program.foreseen + program.guards.outputs();
         let values = vec![0.0; program.settle.outputs()];
-        let mut switches =
-            Self { intervals: vec![Interval::EMPTY; count], values, smoothest: 0, generations: 0 };
+        let mut switches = Self {
+            intervals: vec![Interval::EMPTY; count],
+            values,
+            smoothest: 0,
+            generations: 0,
+            neutral_ageing: 0,
+        };
         switches.settle(machine, &mut Change::default())?;
         // With m delays, g generations make (m + g - 1 choose g) stops.
         let (delays, mut stops) = (switches.distinct_delays(machine) as f64, 1.0);
+        // Delays that vary do not commute, so they make m^g.
+        let is_tangled = delays > 1.0
+            && program.watches.iter().any(|watch| watch.what == Watched::Past { held: true });
+        switches.neutral_ageing = u8::from(is_tangled);
         // The jumps of states that have no equations are all that there is to follow in them.
         let generations = if program.stores_equations { method_order } else { 1 };
         while switches.generations < generations {
-            stops *=
-                (delays + f64::from(switches.generations)) / f64::from(switches.generations + 1);
+            let generation = f64::from(switches.generations);
+            stops *= if is_tangled { delays } else { (delays + generation) / (generation + 1.0) };
             if stops > MOST_DESCENDANTS && switches.generations > 0 {
                 break;
             }
@@ -184,9 +195,12 @@ impl Switches {
                 let (past, new) = (&machine.past, self.intervals[value]);
                 let [first, last] = [old.lower, new.lower].map(|time| past.breakpoints_until(time));
                 for passed in past.breakpoints.range(first.min(last)..first.max(last)) {
-                    // Nothing smooths a neutral term, so its breakpoints never grow old.
+                    // Nothing smooths a neutral term, so its breakpoints last, unless they would multiply.
                     let Some(smoothing) = order else { continue };
-                    change.roughen(passed.order + smoothing, passed.generation + smoothing.min(1));
+                    change.roughen(
+                        passed.order + smoothing,
+                        passed.generation + smoothing.clamp(self.neutral_ageing, 1),
+                    );
                 }
             }
             (Watched::Past { .. }, _) | (_, None) => {}

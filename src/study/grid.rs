@@ -9,6 +9,12 @@ const MOST_POINTS: u64 = 100_000_000;
 /// One scrambling of the Sobol sequence has this many points, and then another takes over.
 const SOBOL_LENGTH: u64 = 1 << 16;
 
+/// One coordinate, from 0 up to 1, of a scrambled Sobol point.
+pub fn sobol(number: u64, dimension: u32, seed: u32) -> f64 {
+    let seed = seed.wrapping_mul(1 << 11).wrapping_add((number / SOBOL_LENGTH) as u32);
+    sobol_burley::sample((number % SOBOL_LENGTH) as u32, dimension, seed).into()
+}
+
 pub struct Grid {
     pub axes: Vec<Axis>,
     pub points: u64,
@@ -59,20 +65,7 @@ impl Grid {
                     number /= count;
                     axis.value(position)
                 }
-                (seed, _) => {
-                    let seed = seed
-                        .unwrap_or(0)
-                        .wrapping_mul(1 << 11)
-                        .wrapping_add((number / SOBOL_LENGTH) as u32);
-                    axis.sample(
-                        sobol_burley::sample(
-                            (number % SOBOL_LENGTH) as u32,
-                            dimension as u32,
-                            seed,
-                        )
-                        .into(),
-                    )
-                }
+                (seed, _) => axis.sample(sobol(number, dimension as u32, seed.unwrap_or(0))),
             };
         }
     }

@@ -11,6 +11,10 @@ mod question;
 mod summary;
 mod tabulate;
 
+pub(crate) use axis::split;
 pub use error::Error;
+pub(crate) use grid::sobol;
+pub(crate) use parallel::in_order;
 pub use plan::{Plan, Report, Results, Shape};
+pub(crate) use programs::Programs;
 pub use question::Study;

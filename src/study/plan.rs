@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::error::{Error, in_run};
 use super::grid::Grid;
@@ -11,9 +12,9 @@ use super::programs::Programs;
 use super::question::Study;
 use super::summary::Summary;
 use super::tabulate::Layout;
-use crate::compile::Rows;
+use crate::compile::{Program, Request, Rows};
 use crate::language::{Diagnostic, Diagnostics};
-use crate::solve::{Failure, Job, Outcome, Work, solve_one};
+use crate::solve::{Failure, Job, Options, Outcome, Work, solve_one};
 use crate::table::{Cell, Table};
 
 /// Jobs in one parcel of work: enough that lanes are seldom idle, few enough to share out evenly.
@@ -49,7 +50,7 @@ pub struct Plan {
     programs: Programs,
     layout: Layout,
     runs: Option<u64>,
-    threads: Option<usize>,
+    threads: usize,
 }
 
 /// How a study went.
@@ -121,7 +122,30 @@ impl Plan {
                 "give the measure another name, as in `low=min(y)`",
             );
         }
-        Ok(Self { shape, grid, programs, layout, runs: study.runs, threads: study.threads })
+        Ok(Self { shape, grid, programs, layout, runs: study.runs, threads: study.thread_count() })
+    }
+
+    /// A sweep in which `analyse` gives the measures of each point, from its program for `request`.
+    pub(crate) fn with_analysis<const N: usize>(
+        study: &Study,
+        request: Request,
+        measures: [&str; N],
+        analyse: impl Fn(&Arc<Program>, &Options, &Job) -> Outcome + Send + Sync + 'static,
+    ) -> Result<Self, Diagnostics> {
+        let grid = Grid::new(study.axes.clone(), study.samples, study.options.seed)?;
+        let mut programs = Programs::new(request, study.options.clone(), &grid)?;
+        programs.analysis = Some(Box::new(analyse));
+        (programs.job_size, programs.suits_lanes) = (N, false);
+        let varied = grid.axes.iter().map(|axis| axis.name.clone()).collect();
+        let layout = Layout::new(Shape::Measures, varied, measures.map(String::from).into(), false);
+        Ok(Self {
+            shape: Shape::Measures,
+            grid,
+            programs,
+            layout,
+            runs: None,
+            threads: study.thread_count(),
+        })
     }
 
     /// What the rows are.
@@ -192,7 +216,7 @@ impl Plan {
         let mut outcome = solve_one(
             &program,
             &self.programs.options,
-            &Job { varied: &[], run: 0 },
+            &Job { varied: &[], run: 0, seed: None },
             &mut |rows, done| {
                 written = hand_on(rows, done);
                 written.is_ok()
@@ -211,7 +235,7 @@ impl Plan {
         mut take: impl FnMut(T, f64) -> io::Result<()>,
     ) -> Result<(), Error> {
         // With no other thread to wait for, each page is handed on while it is still in the cache.
-        if self.threads() == 1 {
+        if self.threads == 1 {
             return self.each_parcel(
                 |first, outcomes| (first, outcomes),
                 |(first, outcomes), done| {
@@ -260,10 +284,6 @@ impl Plan {
             }
         }
         take(table)
-    }
-
-    fn threads(&self) -> usize {
-        self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
     }
 
     /// Takes statistics over the runs of each point.
@@ -323,7 +343,7 @@ impl Plan {
     ) -> Result<(), Error> {
         let (runs, width) = (self.runs.unwrap_or(1), self.grid.axes.len());
         let total = self.grid.points * runs;
-        let threads = self.threads();
+        let threads = self.threads;
         let solve = |numbers: Range<u64>| {
             let first = numbers.start / runs;
             let mut points = vec![0.0; ((numbers.end - 1) / runs + 1 - first) as usize * width];
@@ -333,6 +353,7 @@ impl Plan {
             let job = |number: u64| Job {
                 varied: &points[(number / runs - first) as usize * width..][..width],
                 run: number % runs,
+                seed: None,
             };
             let jobs: Vec<_> = numbers.clone().map(job).collect();
             self.programs.solve(&jobs).map(|outcomes| {

@@ -15,6 +15,8 @@ use crate::solve::{Job, Options, Outcome, planned_rows, solve_many};
 const MOST_KEPT: usize = 64;
 const MOST_REGISTERS: usize = 1 << 22;
 
+pub type Analysis = dyn Fn(&Arc<Program>, &Options, &Job) -> Outcome + Send + Sync;
+
 pub struct Programs {
     request: Request,
     pub options: Options,
@@ -26,14 +28,24 @@ pub struct Programs {
     pub job_size: usize,
     pub suits_lanes: bool,
     pub files: BTreeSet<PathBuf>,
+    /// What is done with each job, if it is not to be solved.
+    pub(super) analysis: Option<Box<Analysis>>,
 }
 
 impl Programs {
+    /// Programs that are compiled when first needed. Each job's rows have its own program's columns.
+    pub fn lazy(request: Request, options: Options) -> Self {
+        let (kept, columns, files, analysis) = Default::default();
+        Self { request, options, kept, columns, job_size: 1, suits_lanes: true, files, analysis }
+    }
+
     /// Compiles for every point, so that any fault in the input is found before solving.
-    pub fn new(request: Request, options: Options, grid: &Grid) -> Result<Self, Diagnostics> {
-        let (kept, columns, files) = Default::default();
-        let mut programs =
-            Self { request, options, kept, columns, job_size: 1, suits_lanes: true, files };
+    pub(super) fn new(
+        request: Request,
+        options: Options,
+        grid: &Grid,
+    ) -> Result<Self, Diagnostics> {
+        let mut programs = Self::lazy(request, options);
         let (mut point, mut current) = (vec![0.0; grid.axes.len()], None::<Arc<Program>>);
         for number in 0..grid.points {
             grid.point(number, &mut point);
@@ -49,7 +61,11 @@ impl Programs {
                 })?;
             if is_new {
                 let rows = if grid.points > 1 || programs.options.holds_after_stop {
-                    planned_rows(&program, &programs.options, &Job { varied: &point, run: 0 })
+                    planned_rows(
+                        &program,
+                        &programs.options,
+                        &Job { varied: &point, run: 0, seed: None },
+                    )
                 } else {
                     1
                 };
@@ -102,10 +118,17 @@ impl Programs {
             };
             let served: Vec<_> = waiting.extract_if(.., is_served).collect();
             let own: Vec<_> = served.iter().map(|&index| jobs[index]).collect();
-            let places = (program.column_names != self.columns).then(|| self.places(&program));
-            for (index, mut outcome) in
-                served.into_iter().zip(solve_many(&program, &self.options, &own))
-            {
+            let lacks_columns = !self.columns.is_empty()
+                && self.analysis.is_none()
+                && program.column_names != self.columns;
+            let places = lacks_columns.then(|| self.places(&program));
+            let solved = match &self.analysis {
+                Some(analyse) => {
+                    own.iter().map(|job| analyse(&program, &self.options, job)).collect()
+                }
+                None => solve_many(&program, &self.options, &own),
+            };
+            for (index, mut outcome) in served.into_iter().zip(solved) {
                 if let Some(places) = &places {
                     let rows = outcome.rows.chunks_exact(1 + program.column_names.len());
                     outcome.rows = rows

@@ -18,10 +18,11 @@ type Built = Result<Study, Diagnostics>;
 /// and takes the same text.
 #[derive(Clone, Debug)]
 pub struct Study {
-    pub(super) request: Request,
-    pub(super) options: Options,
-    pub(super) axes: Vec<Axis>,
-    pub(super) samples: Option<u64>,
+    pub(crate) request: Request,
+    pub(crate) options: Options,
+    pub(crate) axes: Vec<Axis>,
+    pub(crate) properties: Vec<crate::language::syntax::Property>,
+    pub(crate) samples: Option<u64>,
     pub(super) runs: Option<u64>,
     pub(super) threads: Option<usize>,
     pub(super) times_file: Option<PathBuf>,
@@ -35,6 +36,7 @@ impl Study {
             request,
             options,
             axes: Vec::new(),
+            properties: Vec::new(),
             samples: None,
             runs: None,
             threads: None,
@@ -58,7 +60,7 @@ impl Study {
         Ok(self)
     }
 
-    /// Draws so many Sobol points from the varied ranges, in place of a grid.
+    /// Draws so many Sobol points from the varied ranges, in place of a grid, or for a check.
     pub fn samples(mut self, count: u64) -> Built {
         self.samples = Some(at_least_one("--samples", count)?);
         Ok(self)
@@ -199,6 +201,10 @@ impl Study {
         Ok(self)
     }
 
+    pub(crate) fn thread_count(&self) -> usize {
+        self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+
     /// Checks the study at every point, and gets it ready to run.
     pub fn plan(&self) -> Result<Plan, Diagnostics> {
         Plan::new(self)
@@ -213,8 +219,11 @@ impl Study {
 fn within(option: &str, value: f64, is_sound: bool, allowed: &str) -> Result<f64, Diagnostic> {
     match is_sound && value.is_finite() {
         true => Ok(value),
-        false => Err(Diagnostic::new(format!("{option} cannot be {value:?}"))
-            .help(format!("it must be {allowed}"))),
+        false => Err(Diagnostic::new(format!(
+            "{option} cannot be {}",
+            format!("{value:?}").trim_end_matches(".0")
+        ))
+        .help(format!("it must be {allowed}"))),
     }
 }
 

@@ -1,0 +1,324 @@
+//! Judges `converges`, on runs that get longer until they show the answer.
+
+use super::judge::{Breach, Case, Judge, Ruling, solve_all};
+use super::stability::Analyst;
+use crate::compile::{Request, Rows, Task};
+use crate::language::Diagnostics;
+use crate::language::syntax::Property;
+use crate::solve::{Cause, Job, Options, Outcome};
+use crate::study::Programs;
+use crate::table::rounded;
+
+/// The lengths of the runs, in time spans of the model. They are not round, so that the rows never
+/// keep step with a period.
+const HORIZONS: [f64; 5] = [1.0037, 4.0131, 16.057, 64.211, 256.83];
+
+/// The runs of an ensemble, and how many of the horizons it tries.
+pub const RUNS: u64 = 64;
+const NOISY_HORIZONS: usize = 3;
+
+/// What still moves by less than this share of its size, and is slowing down, has settled.
+const SETTLED: f64 = 1e-4;
+
+/// The settling time is when every value stays within this share of its size from its last.
+const BAND: f64 = 0.01;
+
+pub struct Convergence {
+    /// For each horizon, at the given tolerance and at a tighter one.
+    programs: Vec<[Programs; 2]>,
+    analyst: (Analyst, Programs),
+    threads: usize,
+    is_noisy: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Trend {
+    Settled,
+    Unclear,
+    Oscillating,
+    Growing,
+}
+
+/// How one value goes in one run.
+struct Course {
+    trend: Trend,
+    column: usize,
+    /// How far it moves in the last quarter.
+    swing: f64,
+    last: f64,
+    settling: f64,
+}
+
+impl Convergence {
+    pub fn new(
+        request: &Request,
+        options: &Options,
+        threads: usize,
+        property: &Property,
+        is_noisy: bool,
+    ) -> Self {
+        let options = Options { holds_after_stop: true, ..options.clone() };
+        let programs = |&stretch: &f64| {
+            let request = Request {
+                task: Task::Subjects(property.clone()),
+                rows: Rows::Throughout,
+                stretch,
+                ..request.clone()
+            };
+            [options.clone(), options.tighter()]
+                .map(|options| Programs::lazy(request.clone(), options))
+        };
+        let programs = HORIZONS[..if is_noisy { NOISY_HORIZONS } else { HORIZONS.len() }]
+            .iter()
+            .map(programs)
+            .collect();
+        let (analyst, steady) = Analyst::new(Request { from: None, ..request.clone() });
+        Self { programs, analyst: (analyst, Programs::lazy(steady, options)), threads, is_noisy }
+    }
+
+    /// The ruling for a case at one horizon, unless a longer run is needed.
+    fn ruling(
+        &self,
+        case: &Case,
+        horizon: usize,
+        runs: &[Outcome],
+        earlier: &mut Option<Course>,
+    ) -> Result<Option<Ruling>, Diagnostics> {
+        let program = self.programs[horizon][0].at(&case.point)?;
+        if let Some(failure) = runs.iter().find_map(|run| run.failure.as_ref()) {
+            return Ok(Some(match failure.cause {
+                Cause::Diverged | Cause::Overflow => {
+                    let until = (horizon > 0).then(|| rounded(1.1 * failure.time, 2));
+                    Ruling::Fails(Breach {
+                        time: failure.time,
+                        value: f64::INFINITY,
+                        account: failure.to_string(),
+                        until,
+                    })
+                }
+                _ if horizon > 0 => Ruling::Undecided(format!(
+                    "it is too early to say, and a longer run fails: {failure}"
+                )),
+                _ => Ruling::Undecided(failure.to_string()),
+            }));
+        }
+        let width = 1 + program.column_names.len();
+        let column = |run: &Outcome, column: usize| {
+            run.rows.iter().skip(column).step_by(width).copied().collect::<Vec<_>>()
+        };
+        let times = column(&runs[0], 0);
+        let noise = 1e3 * self.programs[horizon][0].options.rtol;
+        let floor = 1e-3
+            * runs[0]
+                .rows
+                .chunks_exact(width)
+                .flat_map(|row| &row[1..])
+                .fold(0.0, |largest: f64, value| largest.max(value.abs()));
+        let course = |index: usize| match runs {
+            [only] => Course::of_run(&times, &column(only, index), index, floor, noise),
+            _ => Course::of_ensemble(
+                &times,
+                &runs.iter().map(|run| column(run, index)).collect::<Vec<_>>(),
+                index,
+            ),
+        };
+        let courses: Vec<_> = (1..width).map(course).collect();
+        let settling = courses.iter().map(|course| course.settling).fold(times[0], f64::max);
+        let worst = courses
+            .into_iter()
+            .reduce(|a, b| if (b.trend, b.swing) > (a.trend, a.swing) { b } else { a });
+        let Some(worst) = worst.filter(|worst| worst.trend != Trend::Settled) else {
+            return Ok(Some(Ruling::Holds(vec![settling])));
+        };
+
+        let (is_last, end) = (horizon + 1 == self.programs.len(), times[times.len() - 1]);
+        let persists = earlier.as_ref().is_some_and(|earlier| {
+            earlier.trend == worst.trend && worst.swing >= 0.95 * earlier.swing
+        });
+        let (name, [swing, last, when]) = (
+            &program.column_names[worst.column - 1],
+            [worst.swing, worst.last, end].map(|number| rounded(number, 4)),
+        );
+        let account = match worst.trend {
+            Trend::Oscillating if persists && (is_last || self.is_unstable(case)) => {
+                format!("{name} is still oscillating at t = {when}, over a range of {swing:?}")
+            }
+            Trend::Growing if persists && is_last => {
+                format!("{name} is diverging: it has reached {last:?} at t = {when}")
+            }
+            _ if is_last => {
+                return Ok(Some(Ruling::Undecided(format!(
+                    "it is too early to say: {name} still moves by {swing:?} at t = {when}"
+                ))));
+            }
+            _ => {
+                *earlier = Some(worst);
+                return Ok(None);
+            }
+        };
+        Ok(Some(Ruling::Fails(Breach {
+            time: end,
+            value: worst.last,
+            account,
+            until: Some(rounded(end, 2)),
+        })))
+    }
+
+    /// An oscillation about a steady state that repels will not die away later.
+    fn is_unstable(&self, case: &Case) -> bool {
+        let (analyst, programs) = &self.analyst;
+        let stability =
+            |program| analyst.at(&program, &programs.options, &case.point, 1, None).ok();
+        !self.is_noisy
+            && programs
+                .at(&case.point)
+                .ok()
+                .and_then(stability)
+                .is_some_and(|stability| stability.growth() > 0.0)
+    }
+
+    fn rule_at(&self, tightness: usize, cases: &[&Case]) -> Result<Vec<Ruling>, Diagnostics> {
+        let (mut rulings, mut earlier) =
+            (vec![None; cases.len()], Vec::from_iter(cases.iter().map(|_| None)));
+        let runs = if self.is_noisy { RUNS } else { 1 };
+        for (horizon, programs) in self.programs.iter().enumerate() {
+            let open: Vec<_> = (0..cases.len()).filter(|&index| rulings[index].is_none()).collect();
+            for open in open.chunks(if self.is_noisy { 1 } else { 128 }) {
+                let job = |&index: &usize| {
+                    (0..runs).map(move |run| Job {
+                        varied: &cases[index].point,
+                        run,
+                        seed: Some(cases[index].seed),
+                    })
+                };
+                let outcomes = solve_all(
+                    &programs[tightness],
+                    self.threads,
+                    &open.iter().flat_map(job).collect::<Vec<_>>(),
+                )?;
+                for (&index, runs) in open.iter().zip(outcomes.chunks_exact(runs as usize)) {
+                    rulings[index] =
+                        self.ruling(cases[index], horizon, runs, &mut earlier[index])?;
+                }
+            }
+        }
+        Ok(rulings.into_iter().flatten().collect())
+    }
+}
+
+impl Judge for Convergence {
+    fn rule(&self, cases: &[Case]) -> Result<Vec<Ruling>, Diagnostics> {
+        let mut rulings = self.rule_at(0, &cases.iter().collect::<Vec<_>>())?;
+        // One confirmed failure is enough, and those after it may be left as they are.
+        for (case, ruling) in cases
+            .iter()
+            .zip(&mut rulings)
+            .filter(|(_, ruling)| !self.is_noisy && matches!(ruling, Ruling::Fails(_)))
+        {
+            *ruling = self.rule_at(1, &[case])?.remove(0);
+            if matches!(ruling, Ruling::Fails(_)) {
+                break;
+            }
+        }
+        Ok(rulings)
+    }
+}
+
+fn quarters(values: &[f64]) -> [&[f64]; 4] {
+    let end = |quarter: usize| (values.len() - 1) * quarter / 4;
+    [0, 1, 2, 3].map(|quarter| &values[end(quarter)..=end(quarter + 1)])
+}
+
+fn range(values: &[f64]) -> f64 {
+    values.iter().copied().fold(f64::MIN, f64::max)
+        - values.iter().copied().fold(f64::MAX, f64::min)
+}
+
+fn size(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |largest, value| value.abs().max(largest))
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn deviation(values: &[f64]) -> f64 {
+    let middle = mean(values);
+    (values.iter().map(|value| (value - middle).powi(2)).sum::<f64>() / (values.len() - 1) as f64)
+        .sqrt()
+}
+
+/// The last time that a value is further than `band` from `level`.
+fn settling(times: &[f64], values: &[f64], level: f64, band: f64) -> f64 {
+    values
+        .iter()
+        .rposition(|value| (value - level).abs() > band)
+        .map_or(times[0], |row| times[(row + 1).min(times.len() - 1)])
+}
+
+impl Course {
+    /// A size below `floor` counts as that, and `noise` is the share of it that the solver may err by.
+    fn of_run(times: &[f64], values: &[f64], column: usize, floor: f64, noise: f64) -> Self {
+        let (parts, last, scale) =
+            (quarters(values), values[values.len() - 1], size(values).max(floor));
+        let [_, second, third, swing] = parts.map(range);
+        let drifts = (last - parts[3][0]).abs() > 0.9 * swing
+            && (parts[3][0] - parts[2][0]).abs() > 0.9 * third;
+        let is_slowing = swing <= 0.8 * third || swing <= 1e-12 * scale;
+        let is_mere_noise =
+            !drifts && swing <= noise.min(SETTLED) * scale && swing <= 3.0 * second.max(third);
+        let middle = mean(parts[3]);
+        let crossings =
+            parts[3].windows(2).filter(|pair| (pair[0] > middle) != (pair[1] > middle)).count();
+        let trend = match () {
+            () if swing <= SETTLED * scale && (is_slowing || is_mere_noise) => Trend::Settled,
+            () if size(parts[3]) > 1.1 * size(parts[2])
+                && swing >= 0.95 * third
+                && size(parts[3]) >= scale =>
+            {
+                Trend::Growing
+            }
+            () if crossings >= 4 && swing >= 0.9 * second => Trend::Oscillating,
+            () => Trend::Unclear,
+        };
+        Self { trend, column, swing, last, settling: settling(times, values, last, BAND * scale) }
+    }
+
+    /// Compares the mean and the spread over the runs in the last quarter with those in the second.
+    fn of_ensemble(times: &[f64], runs: &[Vec<f64>], column: usize) -> Self {
+        let across = |statistic: fn(&[f64]) -> f64| -> Vec<f64> {
+            (0..times.len())
+                .map(|row| statistic(&runs.iter().map(|run| run[row]).collect::<Vec<_>>()))
+                .collect()
+        };
+        let (means, spreads, root) = (across(mean), across(deviation), (runs.len() as f64).sqrt());
+        let shifts: Vec<_> =
+            runs.iter().map(|run| mean(quarters(run)[3]) - mean(quarters(run)[1])).collect();
+        let ([_, earlier, _, spread], level, slack) =
+            (quarters(&spreads).map(mean), mean(quarters(&means)[3]), SETTLED * size(&means));
+        let (swing, error) = (range(quarters(&means)[3]), size(quarters(&spreads)[3]) / root);
+        let is_shifted = mean(&shifts).abs() > 4.0 * deviation(&shifts) / root + slack;
+        let trend = match () {
+            () if spread > 1.25 * earlier + slack
+                || (is_shifted && level.abs() > 1.5 * mean(quarters(&means)[1]).abs()) =>
+            {
+                Trend::Growing
+            }
+            () if is_shifted || earlier > 1.25 * spread + slack => Trend::Unclear,
+            () if swing > 9.0 * error + slack => Trend::Oscillating,
+            () => Trend::Settled,
+        };
+        Self {
+            trend,
+            column,
+            swing,
+            last: level,
+            settling: settling(
+                times,
+                &means,
+                level,
+                BAND * size(&means) + 4.5 * size(&spreads) / root,
+            ),
+        }
+    }
+}

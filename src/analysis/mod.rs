@@ -1,0 +1,21 @@
+//! What holds for a model: its properties, its steady state and that state's stability.
+
+mod accuracy;
+mod check;
+mod convergence;
+mod counterexample;
+mod critical;
+mod field;
+mod judge;
+mod margins;
+mod proof;
+mod report;
+mod roots;
+mod space;
+mod stability;
+mod steady;
+
+pub use critical::Critical;
+pub use report::{Accuracy, Checked, Counterexample, Finding, Threshold, Verdict};
+pub use roots::Root;
+pub use stability::Stability;
