@@ -1,11 +1,10 @@
 //! Reading text and series from files as people save them.
 
-mod scratch;
-
 use std::path::Path;
 
 use lagflow::table::{FileError, MAX_FILE_BYTES, Series, nearest, read_text, read_times};
-use scratch::{assert_refused, with_file};
+
+use crate::support::{assert_refused, with_file};
 
 fn read(content: impl AsRef<[u8]>, column: Option<&str>) -> Result<Series, FileError> {
     with_file("series.csv", content, |path| Series::read(path, column))

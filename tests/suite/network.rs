@@ -1,12 +1,9 @@
 //! Generating networks, reading them, and joining attributes to them.
 
-mod scratch;
-
-use std::path::Path;
-
 use lagflow::network::{Network, NetworkError};
 use lagflow::table::FileError;
-use scratch::{assert_refused, with_file};
+
+use crate::support::{assert_refused, topology_zoo, with_file};
 
 fn read(name: &str, content: &str) -> Result<Network, FileError> {
     with_file(name, content, Network::read)
@@ -27,7 +24,7 @@ fn shown(values: Result<Vec<f64>, NetworkError>) -> String {
 
 #[test]
 fn fixed_shapes_have_their_links() {
-    assert_eq!(rows(&Network::ring(1).unwrap()), [[]; 1]);
+    assert_eq!(rows(&Network::ring(1).unwrap()), [[0_u32; 0]]);
     assert_eq!(rows(&Network::ring(2).unwrap()), [[1], [0]]);
     assert_eq!(rows(&Network::ring(4).unwrap()), [[1, 3], [0, 2], [1, 3], [0, 2]]);
     assert_eq!(rows(&Network::complete(3).unwrap()), [[1, 2], [0, 2], [0, 1]]);
@@ -206,10 +203,7 @@ fn a_faulty_join_changes_nothing() {
 
 #[test]
 fn topology_zoo_files_are_read_when_present() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
-    if !folder.exists() {
-        return;
-    }
+    let Some(folder) = topology_zoo() else { return };
     for (name, nodes, links) in
         [("Abilene.graphml", 11, 14), ("Geant2012.graphml", 40, 61), ("Cogentco.gml", 197, 243)]
     {
