@@ -1,6 +1,9 @@
 //! The tests of everything but figures, in one binary so that it is linked once.
 
+mod accuracy;
 mod cases;
+mod measures;
+mod models;
 mod network;
 mod series;
 mod support;
