@@ -5,5 +5,6 @@ mod cases;
 mod measures;
 mod models;
 mod network;
+mod reproducibility;
 mod series;
 mod support;
