@@ -1,10 +1,12 @@
 //! The tests of everything but figures, in one binary so that it is linked once.
 
 mod accuracy;
+mod bad_input;
 mod cases;
 mod measures;
 mod models;
 mod network;
+mod output;
 mod reproducibility;
 mod series;
 mod support;
