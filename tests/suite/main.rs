@@ -3,6 +3,7 @@
 mod accuracy;
 mod bad_input;
 mod cases;
+mod docs;
 mod measures;
 mod models;
 mod network;
