@@ -4,11 +4,27 @@ use std::path::{Path, PathBuf};
 
 use super::section::{Section, Value};
 use crate::table::{Cell, FileError, Table, rounded};
-use crate::{Diagnostics, Method, Mode, Model, Study};
+use crate::{Diagnostics, Error, Method, Mode, Model, Study};
 
-const STUDY_KEYS: [&str; 17] = [
-    "model", "set", "vary", "samples", "measure", "at", "every", "show", "runs", "seed", "until",
-    "from", "rtol", "atol", "method", "mode", "like",
+const STUDY_KEYS: [&str; 18] = [
+    "model",
+    "set",
+    "vary",
+    "samples",
+    "measure",
+    "at",
+    "every",
+    "show",
+    "runs",
+    "seed",
+    "until",
+    "from",
+    "rtol",
+    "atol",
+    "method",
+    "mode",
+    "stability",
+    "like",
 ];
 
 /// The solver is good for about this many digits, and more would only make the files larger.
@@ -16,9 +32,33 @@ const DIGITS: usize = 7;
 
 type Built = Result<Study, Diagnostics>;
 
+/// What is asked of a study.
+#[derive(Clone, Copy)]
+pub enum Answer {
+    Solution,
+    Roots,
+    StabilityChart,
+}
+
+impl Answer {
+    fn of(self, study: &Study) -> Result<Table, Error> {
+        Ok(match self {
+            Self::Solution => study.solve()?.table,
+            Self::StabilityChart => study.stability_chart()?.solve()?.table,
+            Self::Roots => {
+                let mut table = Table::new(["re", "im"].map(String::from));
+                for root in study.stability()?.roots {
+                    table.push([root.re, root.im].map(Cell::from));
+                }
+                table
+            }
+        })
+    }
+}
+
 pub enum Source {
     File(PathBuf),
-    Study(Box<Study>),
+    Study(Box<Study>, Answer),
 }
 
 impl Source {
@@ -41,15 +81,21 @@ impl Source {
             chain.push(data.section(base)?);
             last = base;
         }
-        Options(chain).study(folder).map(|study| Self::Study(Box::new(study)))
+        let options = Options(chain);
+        let answer = match options.holder("stability").get("stability")? {
+            Some(true) if options.holder("vary").has("vary") => Answer::StabilityChart,
+            Some(true) => Answer::Roots,
+            _ => Answer::Solution,
+        };
+        Ok(Self::Study(Box::new(options.study(folder)?), answer))
     }
 
     /// The table, or the cause of there being none. Failed points of a sweep are rows like others.
     pub fn table(&self) -> Result<Table, String> {
         match self {
             Self::File(path) => Table::read(path).map_err(|fault| fault.to_string()),
-            Self::Study(study) => match study.solve() {
-                Ok(results) => Ok(shortened(&results.table)),
+            Self::Study(study, answer) => match answer.of(study) {
+                Ok(table) => Ok(shortened(&table)),
                 Err(fault) => Err(fault.to_string()),
             },
         }

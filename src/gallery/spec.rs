@@ -54,7 +54,7 @@ impl Spec {
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         self.sources.iter().filter_map(|(_, source)| match source {
             Source::File(path) => Some(path.as_path()),
-            Source::Study(_) => None,
+            Source::Study(..) => None,
         })
     }
 
@@ -66,7 +66,7 @@ impl Spec {
             let path = self.path.with_file_name("data").join(format!("{stem}.{name}.csv"));
             Ok(Data {
                 name: name.clone(),
-                path: matches!(source, Source::Study(_)).then_some(path),
+                path: matches!(source, Source::Study(..)).then_some(path),
                 table: source.table().map_err(|cause| data.error(name, cause))?,
             })
         };
