@@ -81,7 +81,7 @@ impl Study {
         }
         let plain = Request { rows: Rows::AtEnd, ..space.request.clone() };
         let is_random = Program::compile(&plain, &points[points.len() - 1])
-            .is_ok_and(|program| !program.processes.is_empty() || program.reactions.is_some());
+            .is_ok_and(|program| program.is_random());
         let judge: Box<dyn Judge> = match converges {
             true => Box::new(Convergence::new(
                 &space.request,

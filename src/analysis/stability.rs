@@ -11,6 +11,7 @@ use crate::compile::{Mode, Program, Request, Rows, Task, Trigger};
 use crate::language::{Diagnostic, Diagnostics};
 use crate::solve::{Cause, Failure, Job, Options, Outcome, solve_one};
 use crate::study::{Error, Plan, Programs, Study};
+use crate::table::{Cell, Table};
 use crate::tape::Op;
 
 /// The matrices are dense.
@@ -38,6 +39,13 @@ impl Stability {
     /// The real part of the rightmost root.
     pub fn growth(&self) -> f64 {
         self.roots.first().map_or(f64::NEG_INFINITY, |root| root.re)
+    }
+
+    /// The roots, in the columns `re` and `im`.
+    pub fn root_table(&self) -> Table {
+        let mut table = Table::new(["re", "im"].map(String::from));
+        self.roots.iter().for_each(|root| table.push([root.re, root.im].map(Cell::from)));
+        table
     }
 }
 

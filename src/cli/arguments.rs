@@ -24,6 +24,12 @@ pub enum Command {
         after_help = "Example:\n  lagflow sweep queue --vary tau=0.25:3:50 --measure 'low=min(y)' --plot low.png"
     )]
     Sweep(Sweep),
+    /// Prove or test the model's properties, over the ranges of its parameters
+    #[command(after_help = "Example:\n  lagflow check queue --plot counterexample.png")]
+    Check(crate::checking::Check),
+    /// Find the steady state, its characteristic roots, and where it loses stability
+    #[command(after_help = "Example:\n  lagflow stability queue --critical tau")]
+    Stability(crate::steadiness::Steadiness),
     /// Draw a CSV file, with measurements laid over it
     #[command(after_help = "Example:\n  lagflow plot queue.csv measured.csv -y y -o queue.pdf")]
     Plot(crate::plotting::Plot),
@@ -69,16 +75,16 @@ pub struct ModelOptions {
     pub model: PathBuf,
     /// Change a parameter, a family, one member or a graph: tau=2, 'c[2]=0.01', 'G=ring(8)'
     #[arg(long, value_name = "NAME=VALUE")]
-    set: Vec<String>,
+    pub set: Vec<String>,
     /// Transitions as differential equations, or as one random firing at a time
     #[arg(long, default_value = "fluid", ignore_case = true, value_parser = one_of(&Mode::NAMED))]
     pub mode: Mode,
     /// End at this time
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
-    until: Option<f64>,
+    pub until: Option<f64>,
     /// Leave out the warm-up before this time
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
-    from: Option<f64>,
+    pub from: Option<f64>,
 }
 
 #[derive(Args)]
@@ -119,10 +125,10 @@ pub struct ResultOptions {
 pub struct SolverOptions {
     /// Relative tolerance [default: 1e-7]
     #[arg(long, allow_hyphen_values = true)]
-    rtol: Option<f64>,
+    pub rtol: Option<f64>,
     /// Absolute tolerance [default: rtol/1000, and less for states that start below 1]
     #[arg(long, allow_hyphen_values = true)]
-    atol: Option<f64>,
+    pub atol: Option<f64>,
     /// Numerical method
     #[arg(long, default_value = "auto", ignore_case = true, value_parser = one_of(&Method::NAMED))]
     method: Method,

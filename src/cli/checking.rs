@@ -8,7 +8,7 @@ use lagflow::{Checked, Counterexample, Finding, Mode, Study};
 use serde_json::{Map, Value, json};
 
 use crate::arguments::{Arguments, Command, ModelOptions, SolverOptions, apply};
-use crate::destinations::Picture;
+use crate::destinations::{Picture, check_distinct};
 use crate::exit::{Exit, say};
 
 #[derive(Args)]
@@ -32,16 +32,26 @@ pub struct Check {
 }
 
 pub fn check(check: &Check) -> Result<(), Exit> {
-    check.plot.as_deref().map(Picture::open).transpose()?;
-    let study = apply(check.model.study()?, check.property.iter().map(String::as_str), Study::property)?;
+    check_distinct([check.model.model.as_path()], check.plot.as_deref().as_slice())?;
+    let picture = check.plot.as_deref().map(|path| Picture::open(path, None)).transpose()?;
+    let study =
+        apply(check.model.study()?, check.property.iter().map(String::as_str), Study::property)?;
     let checked = check.solver.apply(apply(study, check.samples, Study::samples)?)?.check()?;
-    let text = if check.json { format!("{:#}\n", check.to_json(&checked)) } else { check.report(&checked) };
+    let text = if check.json {
+        format!("{:#}\n", check.to_json(&checked))
+    } else {
+        check.report(&checked)
+    };
     // A reader that has gone away does not turn a violation into success.
     _ = std::io::stdout().write_all(text.as_bytes());
-    if let Some(picture) = &check.plot {
+    if let Some(picture) = picture {
         match checked.findings.iter().find_map(|finding| finding.counterexample.as_ref()) {
             Some(counterexample) => {
-                let Command::Run(run) = Arguments::parse_from(check.command(counterexample)).command else { unreachable!("it says `run`") };
+                let Command::Run(run) =
+                    Arguments::parse_from(check.command(counterexample)).command
+                else {
+                    unreachable!("it says `run`")
+                };
                 crate::solving::draw_to_the_end(&run, picture)?;
             }
             None => say("no counterexample was found, so nothing is drawn"),
@@ -55,8 +65,12 @@ impl Check {
     fn command(&self, counterexample: &Counterexample) -> Vec<String> {
         let ModelOptions { model, set, mode, until, from } = &self.model;
         let mut words = vec!["lagflow".into(), "run".into(), model.display().to_string()];
-        let mut add = |option: &str, value: Option<String>| words.extend(value.into_iter().flat_map(|value| [option.into(), value]));
-        set.iter().chain(&counterexample.settings).for_each(|setting| add("--set", Some(setting.clone())));
+        let mut add = |option: &str, value: Option<String>| {
+            words.extend(value.into_iter().flat_map(|value| [option.into(), value]))
+        };
+        set.iter()
+            .chain(&counterexample.settings)
+            .for_each(|setting| add("--set", Some(setting.clone())));
         add("--mode", (*mode == Mode::Exact).then(|| "exact".into()));
         add("--seed", counterexample.is_random.then(|| counterexample.seed.to_string()));
         add("--runs", counterexample.runs.map(|runs| runs.to_string()));
@@ -74,10 +88,18 @@ impl Check {
 
     fn report(&self, checked: &Checked) -> String {
         let entry = |finding: &Finding| {
-            let command = finding.counterexample.as_ref().map(|counterexample| format!("  see it: {}\n", self.command_line(counterexample)));
+            let command = finding
+                .counterexample
+                .as_ref()
+                .map(|counterexample| format!("  see it: {}\n", self.command_line(counterexample)));
             format!("{finding}\n{}", command.unwrap_or_default())
         };
-        checked.findings.iter().map(entry).chain(checked.accuracy.iter().map(|accuracy| format!("{accuracy}\n"))).collect()
+        checked
+            .findings
+            .iter()
+            .map(entry)
+            .chain(checked.accuracy.iter().map(|accuracy| format!("{accuracy}\n")))
+            .collect()
     }
 
     fn to_json(&self, checked: &Checked) -> Value {
@@ -92,7 +114,10 @@ impl Check {
             })
         };
         let property = |finding: &Finding| {
-            let thresholds = finding.thresholds.iter().map(|it| json!({"parameter": it.parameter, "value": it.value, "above": it.above}));
+            let thresholds = finding
+                .thresholds
+                .iter()
+                .map(|it| json!({"parameter": it.parameter, "value": it.value, "above": it.above}));
             json!({
                 "property": finding.property,
                 "verdict": finding.verdict.name(),
@@ -102,7 +127,10 @@ impl Check {
                 "thresholds": thresholds.collect::<Vec<_>>(),
             })
         };
-        let accuracy = checked.accuracy.as_ref().map(|it| json!({"error": it.error, "state": it.state, "independent": it.independent}));
+        let accuracy = checked
+            .accuracy
+            .as_ref()
+            .map(|it| json!({"error": it.error, "state": it.state, "independent": it.independent}));
         json!({"properties": checked.findings.iter().map(property).collect::<Vec<_>>(), "accuracy": accuracy})
     }
 }
@@ -113,6 +141,7 @@ pub fn by_name(values: &[(String, f64)]) -> Map<String, Value> {
 
 /// A word as a POSIX shell must be given it.
 fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || "-_./=,+:".contains(letter));
+    let is_plain = !word.is_empty()
+        && word.chars().all(|letter| letter.is_alphanumeric() || "-_./=,+:".contains(letter));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

@@ -9,6 +9,8 @@ use lagflow::{Diagnostic, Diagnostics, Error};
 pub enum Exit {
     /// Whoever read the output has all that they want.
     Closed,
+    /// A property is violated or undecided, as the report has said.
+    NotHeld,
     BadInput(String),
     SolveFailed(String),
 }
@@ -21,6 +23,7 @@ impl Exit {
     pub fn report(self) -> ExitCode {
         let (status, message) = match self {
             Self::Closed => return ExitCode::SUCCESS,
+            Self::NotHeld => return ExitCode::from(1),
             Self::BadInput(message) => (2, message),
             Self::SolveFailed(message) => (3, message),
         };

@@ -1,11 +1,13 @@
 //! The `lagflow` command.
 
 mod arguments;
+mod checking;
 mod destinations;
 mod exit;
 mod gallery;
 mod plotting;
 mod solving;
+mod steadiness;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -20,6 +22,8 @@ fn main() -> ExitCode {
     let done = match Arguments::parse().command {
         Command::Run(run) => solving::run(&run),
         Command::Sweep(sweep) => solving::sweep(&sweep),
+        Command::Check(check) => checking::check(&check),
+        Command::Stability(arguments) => steadiness::stability(&arguments),
         Command::Plot(plot) => plot.run(),
         Command::Figures { specs } => gallery::build(&specs),
         Command::Models { name } => models(name.as_deref()),

@@ -1,14 +1,15 @@
 //! `lagflow run` and `lagflow sweep`.
 
+use std::convert::identity;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use lagflow::figure::{Figure, FigureError, SweepLayout, SweepRows, Varied};
-use lagflow::{Plan, Report, Shape, Study, Table, Work};
+use lagflow::figure::{Figure, FigureError, Size, SweepLayout, SweepRows, Varied};
+use lagflow::{Mode, Plan, Report, Shape, Study, Table, Work};
 
-use crate::arguments::{Run, Sweep, apply};
+use crate::arguments::{ResultOptions, Run, Sweep, apply};
 use crate::destinations::{Destination, Picture, check_distinct};
 use crate::exit::{Exit, say};
 
@@ -26,17 +27,47 @@ pub fn sweep(Sweep { vary, samples, run }: &Sweep) -> Result<(), Exit> {
     solve(run, apply(study, *samples, Study::samples)?)
 }
 
+/// Draws a run as far as it gets, even if that is because it diverges.
+pub fn draw_to_the_end(run: &Run, picture: Picture) -> Result<(), Exit> {
+    let plan = run.solver.apply(run.results.apply(run.model.study()?)?)?.plan()?;
+    let mut kept = plan.header();
+    plan.stream(identity, |rows, _| {
+        kept.append(rows);
+        Ok(())
+    })?;
+    picture.draw(figure(&plan, &kept)?)
+}
+
 fn solve(Run { model, results, solver }: &Run, study: Study) -> Result<(), Exit> {
-    let plan = solver.apply(results.apply(study)?)?.plan()?;
-    let outputs: Vec<_> =
-        results.output.iter().chain(&results.plot).map(PathBuf::as_path).collect();
-    check_distinct(plan.files().chain([model.model.as_path()]), &outputs)?;
-    let picture =
-        results.plot.as_deref().map(|path| Picture::open(path, results.size)).transpose()?;
-    if let (Some(layout), Some(_)) = (sweep_layout(&plan), &picture) {
+    let study = solver.apply(results.apply(study)?)?;
+    let plan = study.plan()?;
+    let ResultOptions { output, plot, size, stats, .. } = results;
+    let fluid = (model.mode == Mode::Exact && plan.shape() == Shape::Ensemble).then_some(&study);
+    deliver(
+        &plan,
+        &Delivery { model: &model.model, output, plot, size: *size, stats: *stats, fluid },
+    )
+}
+
+/// Where the rows of a plan go.
+pub struct Delivery<'a> {
+    pub model: &'a Path,
+    pub output: &'a Option<PathBuf>,
+    pub plot: &'a Option<PathBuf>,
+    pub size: Option<Size>,
+    pub stats: bool,
+    /// A study whose fluid solution is laid over the figure.
+    pub fluid: Option<&'a Study>,
+}
+
+pub fn deliver(plan: &Plan, to: &Delivery) -> Result<(), Exit> {
+    let outputs: Vec<_> = to.output.iter().chain(to.plot).map(PathBuf::as_path).collect();
+    check_distinct(plan.files().chain([to.model]), &outputs)?;
+    let picture = to.plot.as_deref().map(|path| Picture::open(path, to.size)).transpose()?;
+    if let (Some(layout), Some(_)) = (sweep_layout(plan), &picture) {
         layout.check(&plan.axes().map(|(count, _)| count as usize).collect::<Vec<_>>())?;
     }
-    let mut file = results.output.as_deref().map(Destination::open).transpose()?;
+    let mut file = to.output.as_deref().map(Destination::open).transpose()?;
 
     let (mut kept, is_kept, mut progress) = (plan.header(), picture.is_some(), Progress::new());
     let mut write = |bytes: &[u8]| match &mut file {
@@ -56,10 +87,19 @@ fn solve(Run { model, results, solver }: &Run, study: Study) -> Result<(), Exit>
     drop(progress);
     let report = report?;
     file.map(Destination::complete).transpose()?;
-    if results.stats {
+    if to.stats {
         say(&statistics(&report.work));
     }
-    let drawn = picture.map(|picture| picture.draw(figure(&plan, &kept)?)).transpose();
+    let draw = |picture: Picture| {
+        let mut figure = figure(plan, &kept)?;
+        match to.fluid.map(Study::fluid_limit) {
+            Some(Ok(fluid)) => figure.overlay(&fluid, "fluid", plan.variables())?,
+            Some(Err(cause)) => say(&format!("the fluid solution is not drawn:\n{cause}")),
+            None => {}
+        }
+        picture.draw(figure)
+    };
+    let drawn = picture.map(draw).transpose();
     match (failures(&report), drawn) {
         (Some(failures), Err(Exit::BadInput(undrawn))) => {
             Err(Exit::SolveFailed(format!("{failures}\n{undrawn}")))

@@ -5,12 +5,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
+use lagflow::figure::{Figure, Size};
 use lagflow::{Critical, Stability, Study};
 use serde_json::{Value, json};
 
 use crate::arguments::{ModelOptions, SolverOptions, apply};
 use crate::checking::by_name;
-use crate::destinations::Picture;
+use crate::destinations::{Picture, check_distinct};
 use crate::exit::Exit;
 use crate::solving::{Delivery, deliver};
 
@@ -39,38 +40,56 @@ pub struct Steadiness {
     /// Draw the roots, or the chart with its boundary
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
+    /// The figure's size on paper: single, double, 120mm or 120x80mm
+    #[arg(long, requires = "plot")]
+    size: Option<Size>,
     #[command(flatten)]
     solver: SolverOptions,
 }
 
 pub fn stability(arguments: &Steadiness) -> Result<(), Exit> {
-    let Steadiness { model, critical, vary, samples, json, output, plot, solver } = arguments;
+    let Steadiness { model, critical, vary, samples, json, output, plot, size, solver } = arguments;
     let study = solver.apply(model.study()?)?;
     if !vary.is_empty() {
-        let study = apply(apply(study, vary.iter().map(String::as_str), Study::vary)?, *samples, Study::samples)?;
-        return deliver(&study.stability_chart()?, &Delivery { model: &model.model, output, plot, stats: false });
+        let study = apply(
+            apply(study, vary.iter().map(String::as_str), Study::vary)?,
+            *samples,
+            Study::samples,
+        )?;
+        return deliver(
+            &study.stability_chart()?,
+            &Delivery { model: &model.model, output, plot, size: *size, stats: false, fluid: None },
+        );
     }
-    let picture = plot.as_deref().map(Picture::open).transpose()?;
+    check_distinct([model.model.as_path()], plot.as_deref().as_slice())?;
+    let picture = plot.as_deref().map(|path| Picture::open(path, *size)).transpose()?;
     let critical = critical.as_deref().map(|parameter| study.critical(parameter)).transpose()?;
     let stability = study.stability()?;
-    let text = if *json { format!("{:#}\n", to_json(&stability, critical.as_ref())) } else { report(&stability, critical.as_ref()) };
-    picture.map(|picture| picture.draw(&roots_figure(&stability)?)).transpose()?;
+    let text = if *json {
+        format!("{:#}\n", to_json(&stability, critical.as_ref()))
+    } else {
+        report(&stability, critical.as_ref())
+    };
+    picture
+        .map(|picture| picture.draw(Figure::of_table(&stability.root_table(), &[])?))
+        .transpose()?;
     Ok(std::io::stdout().write_all(text.as_bytes())?)
-}
-
-fn roots_figure(stability: &Stability) -> Result<lagflow::figure::Figure, lagflow::figure::FigureError> {
-    let _ = stability;
-    todo!()
 }
 
 /// The period and the damping of the leading root.
 fn leading(stability: &Stability) -> [Option<f64>; 2] {
     let root = stability.roots.first();
-    [root.filter(|root| root.im > 0.0).map(|root| std::f64::consts::TAU / root.im), root.map(|root| -root.re)]
+    [
+        root.filter(|root| root.im > 0.0).map(|root| std::f64::consts::TAU / root.im),
+        root.map(|root| -root.re),
+    ]
 }
 
 fn to_json(stability: &Stability, critical: Option<&Critical>) -> Value {
-    let roots = stability.roots.iter().map(|root| json!({"re": root.re, "im": root.im, "multiplicity": root.multiplicity}));
+    let roots = stability
+        .roots
+        .iter()
+        .map(|root| json!({"re": root.re, "im": root.im, "multiplicity": root.multiplicity}));
     let [period, damping] = leading(stability);
     let mut report = json!({
         "equilibrium": by_name(&stability.equilibrium),
@@ -82,7 +101,9 @@ fn to_json(stability: &Stability, critical: Option<&Critical>) -> Value {
         "searched_to": stability.searched_to,
     });
     if let Some(critical) = critical {
-        report["critical"] = json!(critical.loss.map(|[value, frequency]| json!({"value": value, "frequency": frequency})));
+        report["critical"] = json!(
+            critical.loss.map(|[value, frequency]| json!({"value": value, "frequency": frequency}))
+        );
     }
     report
 }
@@ -108,15 +129,25 @@ fn report(stability: &Stability, critical: Option<&Critical>) -> String {
     text += "rightmost roots\n";
     for root in &stability.roots {
         let pair = if root.im > 0.0 { format!(" ± {}i", brief(root.im)) } else { String::new() };
-        let times = if root.multiplicity > 1 { format!(", {} times", root.multiplicity) } else { String::new() };
+        let times = if root.multiplicity > 1 {
+            format!(", {} times", root.multiplicity)
+        } else {
+            String::new()
+        };
         _ = writeln!(text, "  {}{pair}{times}", brief(root.re));
     }
     if stability.conserved > 0 {
         _ = writeln!(text, "  and {} at 0, from conservation", stability.conserved);
     }
-    text.extend(stability.searched_to.map(|frequency| format!("  roots above the frequency {frequency:.3e} were not searched for\n")));
+    text.extend(stability.searched_to.map(|frequency| {
+        format!("  roots above the frequency {frequency:.3e} were not searched for\n")
+    }));
     text.extend(critical.map(|Critical { parameter, range: [low, high], loss }| match loss {
-        Some([value, frequency]) => format!("stability is lost at {parameter} = {}, with frequency {}\n", brief(*value), brief(*frequency)),
+        Some([value, frequency]) => format!(
+            "stability is lost at {parameter} = {}, with frequency {}\n",
+            brief(*value),
+            brief(*frequency)
+        ),
         None => format!("stability is not lost as {parameter} goes from {low} to {high}\n"),
     }));
     text

@@ -266,6 +266,11 @@ const DENSEST_JACOBIAN: usize = 20_000_000;
 const LARGEST_TOTAL: usize = 200;
 
 impl Program {
+    /// Whether a solve depends on the seed.
+    pub fn is_random(&self) -> bool {
+        !self.processes.is_empty() || self.reactions.is_some()
+    }
+
     /// Whether this program is the right one for these varied parameters.
     pub fn accepts(&self, varied: &[f64]) -> bool {
         let layout = Layout::new(varied.len(), 0, 0, 0);

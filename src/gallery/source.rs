@@ -45,13 +45,7 @@ impl Answer {
         Ok(match self {
             Self::Solution => study.solve()?.table,
             Self::StabilityChart => study.stability_chart()?.solve()?.table,
-            Self::Roots => {
-                let mut table = Table::new(["re", "im"].map(String::from));
-                for root in study.stability()?.roots {
-                    table.push([root.re, root.im].map(Cell::from));
-                }
-                table
-            }
+            Self::Roots => study.stability()?.root_table(),
         })
     }
 }

@@ -171,6 +171,11 @@ impl Plan {
         self.programs.files.iter().map(PathBuf::as_path)
     }
 
+    /// The names of the variables or measures that it computes.
+    pub fn variables(&self) -> &[String] {
+        &self.programs.columns
+    }
+
     /// Whether the points are drawn, and not a grid.
     pub fn is_scattered(&self) -> bool {
         self.grid.scrambling.is_some()

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use super::axis::{Axis, split};
 use super::error::Error;
 use super::plan::{Plan, Results};
-use crate::compile::{Mode, Request, Rows, Setting, Value};
+use crate::compile::{Mode, Program, Request, Rows, Setting, Value};
 use crate::language::{
     Diagnostic, Diagnostics, Kind, Model, Place, Source, canonical, parse_expression, parse_list,
 };
 use crate::solve::{Method, Options};
-use crate::table::read_times;
+use crate::table::{Table, read_times};
 
 type Built = Result<Study, Diagnostics>;
 
@@ -213,6 +213,16 @@ impl Study {
     /// Runs the study, and gives all its rows.
     pub fn solve(&self) -> Result<Results, Error> {
         self.plan()?.solve()
+    }
+
+    /// The fluid solution that an exact ensemble approaches: one run, or as many as the study has
+    /// where the fluid model is random too.
+    pub fn fluid_limit(&self) -> Result<Table, Error> {
+        let mut fluid = self.clone().mode(Mode::Fluid);
+        if !Program::compile(&fluid.request, &[])?.is_random() {
+            fluid.runs = None;
+        }
+        Ok(fluid.solve()?.table)
     }
 }
 
