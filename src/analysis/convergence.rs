@@ -2,10 +2,10 @@
 
 use super::judge::{Breach, Case, Judge, Ruling, solve_all};
 use super::stability::Analyst;
-use crate::compile::{Request, Rows, Task};
+use crate::compile::{Event, Program, Request, Rows, Task, Trigger};
 use crate::language::Diagnostics;
 use crate::language::syntax::Property;
-use crate::solve::{Cause, Job, Options, Outcome};
+use crate::solve::{Cause, Job, Options, Outcome, beginning};
 use crate::study::Programs;
 use crate::table::rounded;
 
@@ -13,12 +13,20 @@ use crate::table::rounded;
 /// keep step with a period.
 const HORIZONS: [f64; 5] = [1.0037, 4.0131, 16.057, 64.211, 256.83];
 
-/// The runs of an ensemble, and how many of the horizons it tries.
+/// From the third horizon on, a run of more steps than this is not lengthened.
+const MOST_STEPS: u64 = 50_000;
+
+/// The firings that cost as much as a step.
+const FIRINGS_IN_A_STEP: u64 = 50;
+
+/// The runs of an ensemble.
 pub const RUNS: u64 = 64;
-const NOISY_HORIZONS: usize = 3;
 
 /// What still moves by less than this share of its size, and is slowing down, has settled.
 const SETTLED: f64 = 1e-4;
+
+/// Growth by this factor from one run to the next, to a size of its square, is taken to have no end.
+const EXPLOSIVE: f64 = 1e6;
 
 /// The settling time is when every value stays within this share of its size from its last.
 const BAND: f64 = 0.01;
@@ -68,10 +76,7 @@ impl Convergence {
             [options.clone(), options.tighter()]
                 .map(|options| Programs::lazy(request.clone(), options))
         };
-        let programs = HORIZONS[..if is_noisy { NOISY_HORIZONS } else { HORIZONS.len() }]
-            .iter()
-            .map(programs)
-            .collect();
+        let programs = HORIZONS.iter().map(programs).collect();
         let (analyst, steady) = Analyst::new(Request { from: None, ..request.clone() });
         Self { programs, analyst: (analyst, Programs::lazy(steady, options)), threads, is_noisy }
     }
@@ -127,23 +132,40 @@ impl Convergence {
         let worst = courses
             .into_iter()
             .reduce(|a, b| if (b.trend, b.swing) > (a.trend, a.swing) { b } else { a });
-        let Some(worst) = worst.filter(|worst| worst.trend != Trend::Settled) else {
-            return Ok(Some(Ruling::Holds(vec![settling])));
-        };
+        let Some(mut worst) = worst else { return Ok(Some(Ruling::Holds(vec![settling]))) };
 
-        let (is_last, end) = (horizon + 1 == self.programs.len(), times[times.len() - 1]);
+        let (fixed, end) = (beginning(&program, &case.point).0, times[times.len() - 1]);
+        let cost = |run: &Outcome| run.work.steps + run.work.firings / FIRINGS_IN_A_STEP;
+        let is_costly = horizon > 1 && runs.iter().map(cost).sum::<u64>() > MOST_STEPS;
+        let is_last = is_costly || horizon + 1 == self.programs.len();
+        let repels = || self.growth(case).is_some_and(|growth| growth > 0.0);
+        if worst.trend == Trend::Settled {
+            let is_rare = |event: &Event| matches!(event.trigger, Trigger::Every(period) if !event.targets.is_empty() && fixed[period.0].is_finite() && 4.0 * fixed[period.0] > end - times[0]);
+            // A start beside a steady state that repels looks settled for a long time.
+            let lingers = settling == times[0] && worst.swing > 0.0 && repels();
+            if !lingers && !program.events.iter().any(is_rare) {
+                return Ok(Some(Ruling::Holds(vec![settling])));
+            }
+            worst.trend = Trend::Unclear;
+        }
         let persists = earlier.as_ref().is_some_and(|earlier| {
             earlier.trend == worst.trend && worst.swing >= 0.95 * earlier.swing
         });
+        let gain = earlier.as_ref().map_or(0.0, |earlier| worst.swing / earlier.swing);
+        let explodes = gain > EXPLOSIVE && worst.last.abs() > EXPLOSIVE * EXPLOSIVE;
+        // A run is four times as long as the last, so steady growth has a gain of four.
+        let attracts = || self.growth(case).is_some_and(|growth| growth < 0.0);
+        let may_level_off = || gain < 4.1 && (attracts() || is_walled(&program, &fixed, &worst));
+        let may_fade = || gain < 0.99 && attracts();
         let (name, [swing, last, when]) = (
             &program.column_names[worst.column - 1],
             [worst.swing, worst.last, end].map(|number| rounded(number, 4)),
         );
         let account = match worst.trend {
-            Trend::Oscillating if persists && (is_last || self.is_unstable(case)) => {
+            Trend::Oscillating if persists && (is_last && !may_fade() || repels()) => {
                 format!("{name} is still oscillating at t = {when}, over a range of {swing:?}")
             }
-            Trend::Growing if persists && is_last => {
+            Trend::Growing if persists && (explodes || is_last && !may_level_off()) => {
                 format!("{name} is diverging: it has reached {last:?} at t = {when}")
             }
             _ if is_last => {
@@ -164,17 +186,12 @@ impl Convergence {
         })))
     }
 
-    /// An oscillation about a steady state that repels will not die away later.
-    fn is_unstable(&self, case: &Case) -> bool {
+    /// The rate at which disturbances of the steady state grow, if there is one. An oscillation about
+    /// a state that repels will not die away later, and growth toward one that attracts may end.
+    fn growth(&self, case: &Case) -> Option<f64> {
         let (analyst, programs) = &self.analyst;
-        let stability =
-            |program| analyst.at(&program, &programs.options, &case.point, 1, None).ok();
-        !self.is_noisy
-            && programs
-                .at(&case.point)
-                .ok()
-                .and_then(stability)
-                .is_some_and(|stability| stability.growth() > 0.0)
+        let program = programs.at(&case.point).ok().filter(|_| !self.is_noisy)?;
+        Some(analyst.at(&program, &programs.options, &case.point, 1, None).ok()?.growth())
     }
 
     fn rule_at(&self, tightness: usize, cases: &[&Case]) -> Result<Vec<Ruling>, Diagnostics> {
@@ -222,6 +239,21 @@ impl Judge for Convergence {
         }
         Ok(rulings)
     }
+}
+
+/// Whether a value is a buffer that is heading for one of its bounds.
+fn is_walled(program: &Program, fixed: &[f64], course: &Course) -> bool {
+    program.bounds.iter().any(|bounds| {
+        let is_own = |&state: &u32| {
+            program.state_name(state as usize) == program.column_names[course.column - 1]
+        };
+        let wall = if course.last > 0.0 { bounds.upper } else { bounds.lower };
+        bounds
+            .states
+            .iter()
+            .position(is_own)
+            .is_some_and(|member| fixed[wall.0 + member].is_finite())
+    })
 }
 
 fn quarters(values: &[f64]) -> [&[f64]; 4] {

@@ -18,6 +18,8 @@ pub struct Critical {
     /// The parameter's value there, and the angular frequency of the root that crosses. There is
     /// none if the steady state is stable throughout, or nowhere.
     pub loss: Option<[f64; 2]>,
+    /// The first value that was tried at which it is stable.
+    pub first_stable: Option<f64>,
 }
 
 impl Study {
@@ -35,10 +37,14 @@ impl Study {
                 .map(|program| analyst.at(&program, &self.options, &[value], 1, near))
         };
         let (mut last_stable, mut loss) = (None::<(f64, Stability)>, None);
+        let mut first_stable = None;
         for value in (0..=STEPS).map(|step| low + (high - low) * f64::from(step) / f64::from(STEPS))
         {
             match (at(value, last_stable.as_ref().map(|(_, near)| near))?, last_stable.take()) {
-                (Ok(stability), _) if stability.stable => last_stable = Some((value, stability)),
+                (Ok(stability), _) if stability.stable => {
+                    first_stable.get_or_insert(value);
+                    last_stable = Some((value, stability));
+                }
                 (Err(failure), _) if matches!(failure.cause, Cause::TooLarge(_)) => {
                     return Err(Error::Solve { failure, run: None });
                 }
@@ -64,6 +70,11 @@ impl Study {
                 (_, None) => {}
             }
         }
-        Ok(Critical { parameter: space.dimensions[0].name.clone(), range: [low, high], loss })
+        Ok(Critical {
+            parameter: space.dimensions[0].name.clone(),
+            range: [low, high],
+            loss,
+            first_stable,
+        })
     }
 }

@@ -117,9 +117,10 @@ impl<'a> Margins<'a> {
                     until: None,
                 })
             }
-            // It holds for as long as there is a solution.
+            // A sign or a total holds for as long as there is a solution, but a bound may lie ahead.
             (None, Some(failure))
-                if !matches!(failure.cause, Cause::Diverged | Cause::Overflow) =>
+                if self.property.claim == Claim::Always
+                    || !matches!(failure.cause, Cause::Diverged | Cause::Overflow) =>
             {
                 Ruling::Undecided(failure.to_string())
             }

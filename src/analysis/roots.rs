@@ -58,12 +58,17 @@ impl<'a, 'f> Characteristic<'a, 'f> {
         loop {
             let (nodes, responses) = self.responses(points);
             let (matrix, rank) = self.collocation(&nodes, &responses);
+            let most = (LARGEST_MATRIX.saturating_sub(self.present.nrows()) / rank.max(1))
+                .clamp(FEWEST_POINTS, MOST_POINTS);
+            if points > most {
+                points = most;
+                continue;
+            }
             let resolved = (points as f64 - 6.0) / (0.6 * self.longest);
             let mut all = eigenvalues(&matrix)?;
             all.retain(|z| rank == 0 || z.re > 0.0 || z.norm() <= 1.5 * resolved);
             let mut roots = self.refined(all, wanted, conserved);
-            let most = (LARGEST_MATRIX.saturating_sub(self.present.nrows()) / rank.max(1))
-                .min(MOST_POINTS);
+
             let frequency = |root: Option<&Root>| {
                 self.highest_frequency(&nodes, &responses, root.map_or(0.0, |root| root.re))
             };
@@ -75,6 +80,14 @@ impl<'a, 'f> Characteristic<'a, 'f> {
                 let sure =
                     roots.iter().take_while(|root| frequency(Some(root)) <= resolved).count();
                 let searched_to = (sure == 0 && frequency(None) > resolved).then_some(resolved);
+                if searched_to.is_some() {
+                    let leading = roots.first().map_or(f64::NEG_INFINITY, |root| root.re);
+                    let fast = self.probe(resolved).filter(|z| z.re > leading + 1e-9 * z.re.abs());
+                    roots.splice(
+                        ..0,
+                        fast.map(|z| Root { re: z.re, im: z.im.abs(), multiplicity: 1 }),
+                    );
+                }
                 roots.truncate(if sure > 0 { sure } else { wanted });
                 return Some(Spectrum { roots, searched_to });
             }
@@ -187,8 +200,43 @@ impl<'a, 'f> Characteristic<'a, 'f> {
         roots
     }
 
+    /// The rightmost root that Newton's method finds above the frequencies that the points resolve.
+    /// There the roots lie in chains, a delay's frequency apart, which peak at a resonance of the
+    /// undelayed equations or, for a neutral one, far out.
+    fn probe(&mut self, resolved: f64) -> Option<Number> {
+        let spacing = std::f64::consts::TAU / self.longest;
+        let resonances = eigenvalues(&self.present)?.into_iter().map(|z| z.im);
+        let far = (0..8).map(|power| resolved * 4f64.powi(power));
+        let best_near = |this: &mut Self, frequencies: Vec<f64>, growth: f64| {
+            let around = |at: f64| {
+                [0.0, 0.25, 0.5, 0.75].map(|turn| Number::new(growth, at + turn * spacing))
+            };
+            let found = frequencies.into_iter().flat_map(around).map(|guess| this.iterate(guess));
+            found
+                .filter(|(z, step)| *step <= 1e-12 * z.norm() && z.norm() > 0.5 * resolved)
+                .map(|(z, _)| z)
+                .max_by(|a, b| a.re.total_cmp(&b.re))
+        };
+        let starts =
+            resonances.filter(|&frequency| frequency > 0.5 * resolved).chain(far).collect();
+        let mut best = best_near(self, starts, 0.0)?;
+        for links in [256.0, 64.0, 16.0, 8.0, 4.0, 2.0, 1.0, 1.0] {
+            let beside = [-links, links].map(|links| best.im.abs() + links * spacing);
+            best =
+                best_near(self, beside.into(), best.re).filter(|z| z.re > best.re).unwrap_or(best);
+        }
+        Some(best)
+    }
+
     /// The root near an eigenvalue, unless that is only an artefact of the points.
     fn newton(&mut self, guess: Number) -> Option<Number> {
+        let (z, _) = self.iterate(guess);
+        let floor = if self.longest > 0.0 { 1e-3 / self.longest } else { f64::INFINITY };
+        ((z - guess).norm() <= 0.02 * guess.norm() + floor).then_some(z)
+    }
+
+    /// Newton's method for as long as its steps shrink. Also gives the last step's length.
+    fn iterate(&mut self, guess: Number) -> (Number, f64) {
         let (mut z, mut last) = (guess, f64::INFINITY);
         for _ in 0..80 {
             let [value, slope] = [0, 1].map(|order| self.matrix(z, order));
@@ -206,8 +254,7 @@ impl<'a, 'f> Characteristic<'a, 'f> {
                 break;
             }
         }
-        let floor = if self.longest > 0.0 { 1e-3 / self.longest } else { f64::INFINITY };
-        ((z - guess).norm() <= 0.02 * guess.norm() + floor).then_some(z)
+        (z, last)
     }
 
     /// The characteristic matrix at `z`, or its derivative.

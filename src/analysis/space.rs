@@ -32,6 +32,16 @@ impl Space {
             };
         let mut space =
             Self::new(&study.request, study.request.ranges()?.into_iter().filter(is_free))?;
+        let is_outside = |it: &&Dimension| !(it.bounds[0]..=it.bounds[1]).contains(&it.default);
+        if let Some(Dimension { name, bounds: [low, high], default, .. }) =
+            space.dimensions.iter().find(is_outside)
+        {
+            let fault =
+                Diagnostic::new(format!("`{name}` is {default}, outside its range {low}..{high}"));
+            return Err(fault
+                .help(format!("widen the range, or pin it with `--set {name}={default}`"))
+                .into());
+        }
         for index in 0..space.dimensions.len() {
             let (mut point, mut request) = (space.defaults(), space.request.clone());
             request.rows = Rows::AtEnd;

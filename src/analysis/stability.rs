@@ -16,6 +16,7 @@ use crate::tape::Op;
 
 /// The matrices are dense.
 const MOST_STATES: usize = 600;
+const MOST_DELAYED_STATES: usize = 200;
 
 /// The roots that are listed.
 pub(super) const LISTED: usize = 6;
@@ -27,6 +28,8 @@ pub struct Stability {
     pub equilibrium: Vec<(String, f64)>,
     /// Whether every small disturbance dies away, but for a change of a conserved total.
     pub stable: bool,
+    /// Whether the rightmost root is on the imaginary axis, so that the roots cannot decide.
+    pub marginal: bool,
     /// The rightmost characteristic roots in the upper half-plane, rightmost first.
     pub roots: Vec<Root>,
     /// The number of conserved totals. Each has a root at zero, which is not among the others.
@@ -88,12 +91,17 @@ impl Analyst {
         near: Option<&Stability>,
     ) -> Result<Stability, Box<Failure>> {
         let unsteady = |why: &str| Failure::new(f64::NAN, why, Cause::NoSteadyState);
-        if program.layout.states > MOST_STATES {
-            return Err(Failure::new(
-                f64::NAN,
-                format!("{} states", program.layout.states),
-                Cause::TooLarge(MOST_STATES),
-            ));
+        for (count, kind, most) in [
+            (program.layout.states, "states", MOST_STATES),
+            (program.layout.stored.len(), "delayed states", MOST_DELAYED_STATES),
+        ] {
+            if count > most {
+                return Err(Failure::new(
+                    f64::NAN,
+                    format!("{count} {kind}"),
+                    Cause::TooLarge(most),
+                ));
+            }
         }
         let mut field = Field::new(program, self.tapes(program), varied);
         if let Some(why) = restlessness(&field) {
@@ -236,8 +244,25 @@ fn judge(
         return Err(rough(row));
     }
 
+    for bounds in &program.bounds {
+        for (member, &state) in bounds.states.iter().enumerate() {
+            let Some(row) = field.moving.iter().position(|&moving| moving == state as usize) else {
+                continue;
+            };
+            let gaps = [bounds.lower, bounds.upper]
+                .map(|bound| (states[state as usize] - field.fixed[bound.0 + member]).abs());
+            if gaps[0].min(gaps[1]) <= 1e-10 * scales[row] {
+                return Err(rough(row));
+            }
+        }
+    }
+
+    // A slower rate than this cannot be told from the error of a degenerate steady state.
+    let negligible = (1e-13 * size).max(1e-9 / field.fixed[program.span.0]);
     let spectrum =
         Characteristic::new(field, states).spectrum(wanted, conserved).ok_or_else(|| rough(0))?;
+    let leading = spectrum.roots.first();
+    let marginal = leading.is_some_and(|root| root.re.abs() <= negligible.max(1e-13 * root.im));
     let tidy = |state: usize| {
         if states[state].abs() < 1e-14 * states.amax() { 0.0 } else { states[state] }
     };
@@ -245,7 +270,8 @@ fn judge(
         equilibrium: (0..states.len())
             .map(|state| (program.state_name(state), tidy(state)))
             .collect(),
-        stable: spectrum.roots.first().is_none_or(|root| root.re < -1e-13 * size.max(root.im)),
+        stable: !marginal && leading.is_none_or(|root| root.re < 0.0),
+        marginal,
         roots: spectrum.roots,
         conserved,
         searched_to: spectrum.searched_to,

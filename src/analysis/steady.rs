@@ -6,7 +6,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::field::Field;
 
-const MOST_ITERATIONS: usize = 60;
+const MOST_ITERATIONS: usize = 120;
 
 /// The 5-point Gauss rule on [0, 1]: each point and its weight.
 const GAUSS: [[f64; 2]; 5] = [

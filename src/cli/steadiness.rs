@@ -94,6 +94,7 @@ fn to_json(stability: &Stability, critical: Option<&Critical>) -> Value {
     let mut report = json!({
         "equilibrium": by_name(&stability.equilibrium),
         "stable": stability.stable,
+        "marginal": stability.marginal,
         "roots": roots.collect::<Vec<_>>(),
         "conserved": stability.conserved,
         "period": period,
@@ -122,7 +123,14 @@ fn report(stability: &Stability, critical: Option<&Critical>) -> String {
     if let Some(more) = stability.equilibrium.len().checked_sub(LISTED).filter(|&more| more > 0) {
         _ = writeln!(text, "  and {more} more, which --json lists");
     }
-    text += if stability.stable { "stable\n" } else { "not stable\n" };
+    text += match stability {
+        Stability { marginal: true, .. } => {
+            "marginal: the rightmost root is on the axis, so the roots cannot decide\n"
+        }
+        Stability { stable: false, .. } => "not stable\n",
+        Stability { searched_to: Some(_), .. } => "stable, as far as the search went\n",
+        _ => "stable\n",
+    };
     for (name, value) in ["period", "damping"].iter().zip(leading(stability)) {
         text.extend(value.map(|value| format!("  {name} {}\n", brief(value))));
     }
@@ -140,15 +148,30 @@ fn report(stability: &Stability, critical: Option<&Critical>) -> String {
         _ = writeln!(text, "  and {} at 0, from conservation", stability.conserved);
     }
     text.extend(stability.searched_to.map(|frequency| {
-        format!("  roots above the frequency {frequency:.3e} were not searched for\n")
+        format!("  roots above the frequency {frequency:.3e} were only probed for\n")
     }));
-    text.extend(critical.map(|Critical { parameter, range: [low, high], loss }| match loss {
+    text + &critical.map(loss_report).unwrap_or_default()
+}
+
+fn loss_report(
+    Critical { parameter, range: [low, high], loss, first_stable }: &Critical,
+) -> String {
+    let Some(first) = first_stable else {
+        return format!("no steady state is stable as {parameter} goes from {low} to {high}\n");
+    };
+    let gain = match first == low {
+        true => String::new(),
+        false => format!(
+            "no steady state is stable from {parameter} = {low} to about {}\n",
+            brief(*first)
+        ),
+    };
+    gain + &match loss {
         Some([value, frequency]) => format!(
             "stability is lost at {parameter} = {}, with frequency {}\n",
             brief(*value),
             brief(*frequency)
         ),
-        None => format!("stability is not lost as {parameter} goes from {low} to {high}\n"),
-    }));
-    text
+        None => format!("it is stable as {parameter} goes from {} to {high}\n", brief(*first)),
+    }
 }

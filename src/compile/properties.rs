@@ -171,6 +171,12 @@ impl<'a> Lowering<'a> {
                 for (operator, operand) in rest {
                     let right = self.lower(operand, &top)?;
                     let rise = self.graph.subtract(right, left);
+                    if *operator == Operator::Unequal && self.graph.moves(rise) {
+                        return Err(condition
+                            .span
+                            .error("a continuous value passes a number in an instant")
+                            .help("say which side it stays on, with `<` or `>`"));
+                    }
                     let gap = if matches!(operator, Operator::Equal | Operator::Unequal) {
                         self.graph.unary(Unary::Abs, rise)
                     } else {
@@ -181,6 +187,12 @@ impl<'a> Lowering<'a> {
                     slacks.push(if is_reversed { self.graph.negate(gap) } else { gap });
                     sides.extend([std::mem::replace(&mut left, right), right]);
                 }
+            }
+            Form::Chain(..) => {
+                return Err(condition
+                    .span
+                    .error("this is a number, and not a condition")
+                    .help("compare it, as in `always x > 2`"));
             }
             _ => {
                 let truth = self.truth(condition, &top)?;

@@ -30,6 +30,7 @@ const ERROR_ORDER: f64 = 6.0;
 /// Where the collocation polynomial strays furthest from a stiff solution.
 const WORST_FRACTION: f64 = 0.72;
 
+const SMALL_SYSTEM: usize = 16;
 const MOST_ITERATIONS: usize = 10;
 
 /// Stands for the error of a step whose iteration diverged. It about halves the step.
@@ -210,7 +211,9 @@ impl<'a> Radau<'a> {
             self.linearization.update(&mut lane.machine, length);
             lane.work.jacobians += 1;
         }
-        if self.is_stale || (length / self.factors.1 - 1.0).abs() > 0.1 {
+        // Factors for another length slow Newton's method, which costs a small system more than new ones.
+        let slack = if self.before.len() <= SMALL_SYSTEM { 1e-9 } else { 0.1 };
+        if self.is_stale || (length / self.factors.1 - 1.0).abs() > slack {
             let factors =
                 SCHEME.modes.iter().map(|mode| self.linearization.factor(mode.eigenvalue / length));
             self.factors = (factors.collect::<Option<_>>()?, length);

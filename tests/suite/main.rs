@@ -3,6 +3,7 @@
 mod accuracy;
 mod bad_input;
 mod cases;
+mod checking;
 mod docs;
 mod measures;
 mod models;
@@ -10,4 +11,7 @@ mod network;
 mod output;
 mod reproducibility;
 mod series;
+mod stability;
+mod subtleties;
 mod support;
+mod transitions;

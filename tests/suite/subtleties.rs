@@ -1,0 +1,76 @@
+//! Models that invite a silently wrong answer: short pulses, hidden kinks and tiny values.
+
+use std::f64::consts::PI;
+
+use crate::support::{Outcome, measures, study};
+
+fn assert_values(cases: &[(&str, &str, f64)], within: f64) -> Outcome {
+    for (model, measure, expected) in cases {
+        let [got] = measures(&study(model)?, [measure])?;
+        assert!((got / expected - 1.0).abs() < within, "{model}: {measure} is {got}");
+    }
+    Ok(())
+}
+
+#[test]
+fn no_period_of_a_square_wave_is_stepped_over() -> Outcome {
+    let buffer = "state x = 0 within 0..inf; x' = if(sin(2*pi*t) > 0, 2, 0) - 0.9; time 0..100";
+    let cases = [
+        ("state x = 0; x' = if(sin(2*pi*t/24) > 0, 1, 0); time 0..8760", "final(x)", 4380.0),
+        (buffer, "final(x)", 10.0),
+        ("state x = 0; when sin(t) > 0.999996: x = x + 1; time 0..10000", "final(x)", 1592.0),
+    ];
+    assert_values(&cases, 1e-6)
+}
+
+#[test]
+fn a_smooth_pulse_is_seen_by_measures_events_and_equations() -> Outcome {
+    let still = "state x = 0; x' = 0; let pulse = exp(-((t - 50)/0.1)^2); time 0..100";
+    let clocked = "state x = 0; state c = 0; c' = 1; x' = exp(-((c - 50)/0.01)^2); time 0..100";
+    let cases = [
+        (still, "max(pulse)", 1.0),
+        (still, "integral(pulse)", 0.1 * PI.sqrt()),
+        (still, "first(pulse > 0.5)", 50.0 - 0.1 * 2f64.ln().sqrt()),
+        (&format!("{still}; when pulse > 0.5: x = 1"), "final(x)", 1.0),
+        (clocked, "final(x)", 0.01 * PI.sqrt()),
+    ];
+    assert_values(&cases, 1e-5)
+}
+
+#[test]
+fn an_integrand_may_switch_peak_or_be_singular() -> Outcome {
+    for (kernel, expected) in [
+        ("if(t - s > 3 and t - s < 3.5, 2, 0)", 1.0),
+        ("exp(-((t - s - 3.3)/0.05)^2)", 0.05 * PI.sqrt()),
+        ("(t - s)^-0.75", 4.0 * 10f64.powf(0.25)),
+    ] {
+        let model = format!(
+            "state y = 1; y' = 0; let x = integral(s in t-10..t, y(s)*{kernel}); time 0..1"
+        );
+        assert_values(&[(&model, "final(x)", expected)], 1e-5)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn tiny_values_keep_their_digits() -> Outcome {
+    let cases = [
+        ("state x = 1; x' = (t - 10)*x; time 0..20", "final(x)", 1.0),
+        ("state x = 0; x' = 1e-12*sin(t); time 0..100", "final(x)", 1e-12 * (1.0 - 100f64.cos())),
+    ];
+    assert_values(&cases, 1e-4)
+}
+
+#[test]
+fn what_has_no_value_is_a_failure() -> Outcome {
+    let ball = "state x = 5; state v = 0; x' = v; v' = -10; when x < 0: v = -0.01*v; time 0..4";
+    for (model, measure) in [
+        ("state x = 0; x' = cos(t); time 0..20", "max(x(10))"),
+        ("state y = 1; y' = 0; let x = integral(s in t-1..t, y(s)/(t-s)); time 0..1", "final(x)"),
+        (ball, "final(x)"),
+    ] {
+        let results = study(model)?.measure(measure)?.solve();
+        assert!(results.map_or(true, |results| results.report.failed == 1), "{model}");
+    }
+    Ok(())
+}
