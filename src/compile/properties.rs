@@ -58,7 +58,8 @@ impl Request {
         let mut lowering = Lowering::new(self, varied);
         for condition in &lowering.model.assumptions {
             let holds = lowering.lower_static(condition, &Scope::top(), "an assumption")?;
-            if !(lowering.peek(holds)[0].abs() > 0.0) {
+            let truth = lowering.peek(holds)[0];
+            if truth == 0.0 || truth.is_nan() {
                 return Ok(false);
             }
         }

@@ -15,6 +15,8 @@ pub struct Cycles {
     extreme: Option<(f64, f64)>,
     /// 1 if rising, -1 if falling, 0 before the first clear move.
     direction: f64,
+    /// The noise at the last turning point.
+    noise: f64,
 }
 
 impl Cycles {
@@ -25,7 +27,11 @@ impl Cycles {
         let change = value - extreme.1;
         if change * self.direction > 0.0 {
             self.extreme = Some((time, value));
-        } else if change.abs() > noise() {
+            return;
+        }
+        let noise = noise();
+        if change.abs() > noise {
+            self.noise = noise;
             if self.direction != 0.0 {
                 if self.turns.len() == KEPT {
                     self.turns.pop_front();
@@ -41,9 +47,11 @@ impl Cycles {
         let last = self.turns.len().checked_sub(1).filter(|&last| last >= 2)?;
         let time = |back: usize| self.turns[last - back].0;
         let swing = |back: usize| (self.turns[last - back].1 - self.turns[last - back - 1].1).abs();
+        // Swings that are barely clear of the noise differ by chance, which is no pattern.
+        let slack = 0.01 + 0.1 * (self.noise / swing(0)).min(1.0);
         // A cycle spans the fewest turning points after which both times and swings repeat.
         let repeats = |&span: &usize| {
-            let agree = |a: f64, b: f64| (a - b).abs() <= 0.01 * a.abs();
+            let agree = |a: f64, b: f64| (a - b).abs() <= slack * a.abs();
             (1..span).all(|back| {
                 agree(time(0) - time(span), time(back) - time(back + span))
                     && agree(swing(0) / swing(span), swing(back) / swing(back + span))

@@ -117,7 +117,7 @@ impl<'a> Machine<'a> {
         self.past.history = History::new(stored, *cursors, degree, past);
         stored.iter().zip(past).any(|(&state, &before)| {
             let after = self.states()[state as usize];
-            !((after - before).abs() <= 1e-14 * after.abs())
+            before.is_nan() || (after - before).abs() > 1e-14 * after.abs()
         })
     }
 

@@ -93,7 +93,7 @@ fn disagreement(
             let rounding = if state < program.controlled() { 0.0 } else { 1e-13 * magnitude };
             let size = larger(new.abs(), step.before.get(state).abs());
             let gap = (new - read).abs() / (machine.floors[state] + machine.rtol * size + rounding);
-            if !(gap <= worst) && !f64::is_nan(worst) {
+            if gap > worst || gap.is_nan() {
                 worst = gap;
             }
         }

@@ -184,7 +184,13 @@ impl Plan {
     /// Runs the study, and gives all its rows.
     pub fn solve(&self) -> Result<Results, Error> {
         let mut table = self.header();
-        let report = self.stream(|rows| rows, |rows, _| Ok(table.append(rows)))?;
+        let report = self.stream(
+            |rows| rows,
+            |rows, _| {
+                table.append(rows);
+                Ok(())
+            },
+        )?;
         Ok(Results { table, report })
     }
 
@@ -250,8 +256,11 @@ impl Plan {
         }
         let tabulate = |first: u64, outcomes: Vec<Outcome>| {
             let (mut pages, mut report) = (Vec::new(), Report::default());
-            self.paginate(first, outcomes, &mut report, |page| Ok(pages.push(prepare(page))))
-                .map(|()| (pages, report))
+            self.paginate(first, outcomes, &mut report, |page| {
+                pages.push(prepare(page));
+                Ok(())
+            })
+            .map(|()| (pages, report))
         };
         self.each_parcel(tabulate, |tabulated, done| {
             let (pages, part) = tabulated?;

@@ -193,10 +193,10 @@ impl<'a> Assembler<'a> {
         }
         let mut copies: Vec<(u32, Stretch)> = Vec::new();
         for (&node, &offset) in outputs.iter().zip(graph.pieces(outputs).starts().iter()) {
-            if !needs
+            if needs
                 .outputs
                 .get(&node)
-                .is_some_and(|offsets| offsets.binary_search(&offset).is_ok())
+                .is_none_or(|offsets| offsets.binary_search(&offset).is_err())
             {
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use crate::support::{Outcome, measures, study};
+use crate::support::{Outcome, built_in, measures, study};
 
 fn assert_values(cases: &[(&str, &str, f64)], within: f64) -> Outcome {
     for (model, measure, expected) in cases {
@@ -71,6 +71,17 @@ fn what_has_no_value_is_a_failure() -> Outcome {
     ] {
         let results = study(model)?.measure(measure)?.solve();
         assert!(results.map_or(true, |results| results.report.failed == 1), "{model}");
+    }
+    Ok(())
+}
+
+#[test]
+fn swings_that_fade_into_the_noise_keep_their_period() -> Outcome {
+    let study = built_in("load-flow", "K=0 task=0 latency=0.925 p=0.14")?;
+    let period = |end| measures(&study.clone().until(end)?, ["period(x[1] - x[2])"]);
+    let [clear] = period(50.0)?;
+    for end in [90.0, 95.0, 100.0, 110.0, 200.0] {
+        assert!((period(end)?[0] / clear - 1.0).abs() < 0.01, "to {end}");
     }
     Ok(())
 }
