@@ -45,6 +45,8 @@ impl Dialect {
     fn uncomment(self, line: &str) -> &str {
         let start = line.trim_start();
         match self {
+            // The fence of a table that was pasted from Markdown.
+            Self::Csv if start.starts_with("```") => "",
             // `#N/A` and `#7` are cells, which must not vanish.
             Self::Csv => match start.strip_prefix('#') {
                 Some(rest) if !rest.starts_with(char::is_alphanumeric) => "",

@@ -1,5 +1,6 @@
 //! Results, and the files that tables are written to and read from.
 
+mod dates;
 mod decimal;
 mod dialect;
 mod file;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::dates::is_local_date;
 use super::{Cell, Dialect, FileError, Row, Series, Sheet, Table};
 use super::{header_above, is_number, read_text};
 
@@ -79,9 +80,10 @@ fn is_units(row: &Row) -> bool {
 fn is_date(cell: &str) -> bool {
     let is_part = |c: char| c.is_ascii_digit() || " TZ+-:./".contains(c);
     let parts = |mark| cell.matches(mark).count() + 1;
-    cell.starts_with(|c: char| c.is_ascii_digit())
+    let is_numeric = cell.starts_with(|c: char| c.is_ascii_digit())
         && cell.chars().all(is_part)
-        && (parts(':') > 1 || ['-', '/', '.'].map(parts).contains(&3))
+        && (parts(':') > 1 || ['-', '/', '.'].map(parts).contains(&3));
+    is_numeric || is_local_date(cell)
 }
 
 /// Whether a column is empty, or is the row numbers that pandas and R write first.

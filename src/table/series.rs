@@ -5,6 +5,7 @@ use std::path::Path;
 use jiff::civil::{DateTime, Time};
 use jiff::{SignedDuration, Timestamp};
 
+use super::dates::{is_local_date, iso_column};
 use super::{DecimalMark, Dialect, FileError, Row, Sheet};
 use super::{find_name, header_above, is_number, read_text, suggestion};
 
@@ -61,7 +62,7 @@ fn sheet_of<'a>(path: &'a Path, text: &str) -> Result<Sheet<'a>, FileError> {
 fn is_meant_as_time(cell: &str) -> bool {
     let is_date_like = cell.starts_with(|c: char| c.is_ascii_digit())
         && !cell.contains(|c: char| c.is_alphabetic() && !matches!(c, 'T' | 'Z'));
-    is_date_like || is_number(cell) || Moment::from_iso(cell).is_some()
+    is_date_like || is_number(cell) || is_local_date(cell) || Moment::from_iso(cell).is_some()
 }
 
 fn value_column(sheet: &Sheet, name: Option<&str>) -> Result<usize, String> {
@@ -90,14 +91,19 @@ fn finite(cell: &str, mark: DecimalMark) -> Result<f64, String> {
 }
 
 fn times(sheet: &Sheet) -> Result<Vec<f64>, FileError> {
-    let moment = |row: &Row| {
-        Moment::parse(row.cell(0), sheet.decimal_mark).map_err(|why| sheet.error(row, why))
+    let top = &sheet.rows[0];
+    let rewritten = iso_column(sheet.rows.iter().map(|row| row.cell(0)))
+        .map_err(|why| sheet.error(top, format!("`{}` {why}", top.cell(0))))?;
+    let moment = |index: usize| {
+        let row = &sheet.rows[index];
+        let cell = rewritten.as_ref().map_or(row.cell(0), |column| &column[index]);
+        Moment::parse(cell, sheet.decimal_mark).map_err(|why| sheet.error(row, why))
     };
-    let first = moment(&sheet.rows[0])?;
+    let first = moment(0)?;
     let mut times: Vec<f64> = Vec::with_capacity(sheet.rows.len());
-    for row in &sheet.rows {
+    for (index, row) in sheet.rows.iter().enumerate() {
         let refuse = |why| sheet.error(row, format!("the time `{}` {why}", row.cell(0)));
-        let time = moment(row)?
+        let time = moment(index)?
             .on_axis_of(first)
             .ok_or_else(|| refuse("is not in the form of the first; write all times alike"))?;
         if times.last().is_some_and(|&previous| time < previous) {

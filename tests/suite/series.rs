@@ -44,7 +44,7 @@ fn doubtful_files_are_refused_at_their_line() {
         ("t,x\n0,3 ms\n", 2, "`3 ms` is not a number"),
         ("t,x\noops,1\n1,2\n", 2, "`oops` is not a time"),
         ("t,x\n0,1\n#N/A,2\n", 3, "`#N/A` is not a time"),
-        ("t,x\n01/02/2024,1\n", 2, "`01/02/2024` is not a time"),
+        ("t,x\n01/02/2024,1\n", 2, "`01/02/2024` could have the day or the month first"),
         ("2024-13-01T00:00,1\n2024-12-01T00:00,1\n", 1, "is not a time"),
         ("t,x\n2024-01-01T00:00Z,1\n2024-01-02T00:00,1\n", 3, "form of the first"),
         ("t,x\n2,1\n1,1\n", 3, "`1` is earlier"),
@@ -97,4 +97,28 @@ fn the_nearest_name_is_close_or_absent() {
     assert_eq!(nearest("lamda", ["gamma", "lambda"]), Some("lambda"));
     assert_eq!(nearest("speed", ["delay"]), None);
     assert_eq!(nearest("x", ["y"]), None);
+}
+
+#[test]
+fn thousands_separators_are_read_where_they_are_clear() {
+    for cell in ["1,200,300.25", "1.200.300,25", "1'200'300.25", "1\u{202f}200\u{202f}300,25"] {
+        let series = read(&format!("t;x\n0;{cell}\n1;-{cell}\n"), None).unwrap();
+        assert_eq!(series.values, [1_200_300.25, -1_200_300.25], "{cell}");
+    }
+    assert_refused(read("t;x\n0;1,20.5\n", None), 2, "not a number");
+}
+
+#[test]
+fn a_column_of_dates_settles_its_own_convention() {
+    for [first, second] in [
+        ["02/03/2024 9:00", "13/03/2024 9:00"],
+        ["3/2/2024", "3/13/2024"],
+        ["02.03.2024", "13.03.2024"],
+        ["2024/03/02", "2024/03/13"],
+        ["2 Mar 2024 10:00:30", "13 Mar 2024 10:00:30"],
+    ] {
+        let series = read(&format!("t;x\n{first};1\n{second};2\n"), None).unwrap();
+        assert_eq!(series.times, [0.0, 11.0 * 86_400.0], "{first}");
+    }
+    assert_refused(read("t;x\n01/02/2024;1\n01/03/2024;2\n", None), 2, "day or the month first");
 }
