@@ -102,7 +102,7 @@ fn the_nearest_name_is_close_or_absent() {
 #[test]
 fn thousands_separators_are_read_where_they_are_clear() {
     for cell in ["1,200,300.25", "1.200.300,25", "1'200'300.25", "1\u{202f}200\u{202f}300,25"] {
-        let series = read(&format!("t;x\n0;{cell}\n1;-{cell}\n"), None).unwrap();
+        let series = read(format!("t;x\n0;{cell}\n1;-{cell}\n"), None).unwrap();
         assert_eq!(series.values, [1_200_300.25, -1_200_300.25], "{cell}");
     }
     assert_refused(read("t;x\n0;1,20.5\n", None), 2, "not a number");
@@ -117,7 +117,7 @@ fn a_column_of_dates_settles_its_own_convention() {
         ["2024/03/02", "2024/03/13"],
         ["2 Mar 2024 10:00:30", "13 Mar 2024 10:00:30"],
     ] {
-        let series = read(&format!("t;x\n{first};1\n{second};2\n"), None).unwrap();
+        let series = read(format!("t;x\n{first};1\n{second};2\n"), None).unwrap();
         assert_eq!(series.times, [0.0, 11.0 * 86_400.0], "{first}");
     }
     assert_refused(read("t;x\n01/02/2024;1\n01/03/2024;2\n", None), 2, "day or the month first");
