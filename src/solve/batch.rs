@@ -19,7 +19,7 @@ use crate::compile::Program;
 use crate::tape::{Bank, Choice, Layout, Row, Rows, Tape, each, mask, places, vectorized};
 
 /// For this many lanes, one dense output for all is cheaper than one for each.
-const SHARED_INTERPOLATION: u32 = 6;
+const SHARED_INTERPOLATION: u32 = 3;
 
 pub struct Batch<'a, const L: usize> {
     program: &'a Program,

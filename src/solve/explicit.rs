@@ -132,10 +132,12 @@ impl<const L: usize> Stages<L> {
         }
     }
 
+    #[inline(always)]
     pub fn slope(&self, stage: usize) -> &[Row<L>] {
         &self.slopes[stage * self.states..][..self.states]
     }
 
+    #[inline(always)]
     pub fn slope_mut(&mut self, stage: usize) -> &mut [Row<L>] {
         &mut self.slopes[stage * self.states..][..self.states]
     }
@@ -167,19 +169,20 @@ impl<const L: usize> Stages<L> {
     /// tolerance, and the largest of those states. The error is NaN if any is.
     #[inline(always)]
     pub fn errors(&self, controlled: usize, lengths: &Row<L>, rtol: &Row<L>) -> [Row<L>; 2] {
-        let (before, after, slopes) =
-            (self.before.as_flattened(), self.after.as_flattened(), self.slopes.as_flattened());
+        let [before, after, slopes, floors] = [
+            self.before.as_flattened(),
+            self.after.as_flattened(),
+            self.slopes.as_flattened(),
+            self.floors.as_flattened(),
+        ];
         let (mut norms, mut magnitude) = ([[0.0; L]; 3], [0.0; L]);
         for (weights, norm) in self.error_weights.iter().zip(&mut norms) {
             // As whole numbers, the bits of sizes are in order, and those of NaN are the largest.
             let (mut worst, mut largest) = ([0; WIDTH], [0.0; WIDTH]);
             in_turns!(0..controlled * L, |at, N| {
                 let error = unrolled!(weights => weighted::<N>(weights, slopes, at), 7);
-                let (old, new, atol) = (
-                    turn::<N>(before, at),
-                    turn::<N>(after, at),
-                    turn::<N>(self.floors.as_flattened(), at),
-                );
+                let (old, new, atol) =
+                    (turn::<N>(before, at), turn::<N>(after, at), turn::<N>(floors, at));
                 let scale: Row<N> =
                     each!(|i| rtol[i % L].mul_add(larger(old[i].abs(), new[i].abs()), atol[i]));
                 for i in 0..N {

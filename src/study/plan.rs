@@ -294,7 +294,7 @@ impl Plan {
             );
             report.work.add(&outcome.work);
             if table.rows().len() * self.layout.names.len() >= PAGE {
-                take(std::mem::replace(&mut table, self.header()))?;
+                take(std::mem::replace(&mut table, self.header().with_room(2 * PAGE)))?;
             }
         }
         take(table)

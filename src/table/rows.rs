@@ -80,6 +80,11 @@ impl Table {
         assert_eq!(self.cells.len() - before, self.names.len(), "one cell for each column");
     }
 
+    pub(crate) fn with_room(mut self, cells: usize) -> Self {
+        self.cells.reserve(cells);
+        self
+    }
+
     /// Adds the rows of a table that has the same columns.
     pub fn append(&mut self, mut rows: Table) {
         debug_assert_eq!(self.names, rows.names);
