@@ -5,7 +5,7 @@ use super::stability::Analyst;
 use crate::compile::{Event, Program, Request, Rows, Task, Trigger};
 use crate::language::Diagnostics;
 use crate::language::syntax::Property;
-use crate::solve::{Cause, Job, Options, Outcome, beginning};
+use crate::solve::{Cause, Job, Options, Outcome, beginning, largest};
 use crate::study::Programs;
 use crate::table::rounded;
 
@@ -113,12 +113,7 @@ impl Convergence {
         };
         let times = column(&runs[0], 0);
         let noise = 1e3 * self.programs[horizon][0].options.rtol;
-        let floor = 1e-3
-            * runs[0]
-                .rows
-                .chunks_exact(width)
-                .flat_map(|row| &row[1..])
-                .fold(0.0, |largest: f64, value| largest.max(value.abs()));
+        let floor = 1e-3 * largest(runs[0].rows.chunks_exact(width).flat_map(|row| &row[1..]));
         let course = |index: usize| match runs {
             [only] => Course::of_run(&times, &column(only, index), index, floor, noise),
             _ => Course::of_ensemble(
@@ -140,7 +135,11 @@ impl Convergence {
         let is_last = is_costly || horizon + 1 == self.programs.len();
         let repels = || self.growth(case).is_some_and(|growth| growth > 0.0);
         if worst.trend == Trend::Settled {
-            let is_rare = |event: &Event| matches!(event.trigger, Trigger::Every(period) if !event.targets.is_empty() && fixed[period.0].is_finite() && 4.0 * fixed[period.0] > end - times[0]);
+            let is_rare = |event: &Event| {
+                let Trigger::Every(period) = event.trigger else { return false };
+                let period = fixed[period.0];
+                !event.targets.is_empty() && period.is_finite() && 4.0 * period > end - times[0]
+            };
             // A start beside a steady state that repels looks settled for a long time.
             let lingers = settling == times[0] && worst.swing > 0.0 && repels();
             if !lingers && !program.events.iter().any(is_rare) {
@@ -153,8 +152,8 @@ impl Convergence {
         });
         let gain = earlier.as_ref().map_or(0.0, |earlier| worst.swing / earlier.swing);
         let explodes = gain > EXPLOSIVE && worst.last.abs() > EXPLOSIVE * EXPLOSIVE;
-        // A run is four times as long as the last, so steady growth has a gain of four.
         let attracts = || self.growth(case).is_some_and(|growth| growth < 0.0);
+        // A run is four times as long as the last, so steady growth has a gain of four.
         let may_level_off = || gain < 4.1 && (attracts() || is_walled(&program, &fixed, &worst));
         let may_fade = || gain < 0.99 && attracts();
         let (name, [swing, last, when]) = (
@@ -266,10 +265,6 @@ fn range(values: &[f64]) -> f64 {
         - values.iter().copied().fold(f64::MAX, f64::min)
 }
 
-fn size(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |largest, value| value.abs().max(largest))
-}
-
 fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
@@ -292,7 +287,7 @@ impl Course {
     /// A size below `floor` counts as that, and `noise` is the share of it that the solver may err by.
     fn of_run(times: &[f64], values: &[f64], column: usize, floor: f64, noise: f64) -> Self {
         let (parts, last, scale) =
-            (quarters(values), values[values.len() - 1], size(values).max(floor));
+            (quarters(values), values[values.len() - 1], largest(values).max(floor));
         let [_, second, third, swing] = parts.map(range);
         let drifts = (last - parts[3][0]).abs() > 0.9 * swing
             && (parts[3][0] - parts[2][0]).abs() > 0.9 * third;
@@ -304,9 +299,9 @@ impl Course {
             parts[3].windows(2).filter(|pair| (pair[0] > middle) != (pair[1] > middle)).count();
         let trend = match () {
             () if swing <= SETTLED * scale && (is_slowing || is_mere_noise) => Trend::Settled,
-            () if size(parts[3]) > 1.1 * size(parts[2])
+            () if largest(parts[3]) > 1.1 * largest(parts[2])
                 && swing >= 0.95 * third
-                && size(parts[3]) >= scale =>
+                && largest(parts[3]) >= scale =>
             {
                 Trend::Growing
             }
@@ -327,8 +322,8 @@ impl Course {
         let shifts: Vec<_> =
             runs.iter().map(|run| mean(quarters(run)[3]) - mean(quarters(run)[1])).collect();
         let ([_, earlier, _, spread], level, slack) =
-            (quarters(&spreads).map(mean), mean(quarters(&means)[3]), SETTLED * size(&means));
-        let (swing, error) = (range(quarters(&means)[3]), size(quarters(&spreads)[3]) / root);
+            (quarters(&spreads).map(mean), mean(quarters(&means)[3]), SETTLED * largest(&means));
+        let (swing, error) = (range(quarters(&means)[3]), largest(quarters(&spreads)[3]) / root);
         let is_shifted = mean(&shifts).abs() > 4.0 * deviation(&shifts) / root + slack;
         let trend = match () {
             () if spread > 1.25 * earlier + slack
@@ -349,7 +344,7 @@ impl Course {
                 times,
                 &means,
                 level,
-                BAND * size(&means) + 4.5 * size(&spreads) / root,
+                BAND * largest(&means) + 4.5 * largest(&spreads) / root,
             ),
         }
     }

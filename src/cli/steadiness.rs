@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use lagflow::figure::{Figure, Size};
+use lagflow::table::rounded;
 use lagflow::{Critical, Stability, Study};
 use serde_json::{Value, json};
 
@@ -111,8 +112,7 @@ fn to_json(stability: &Stability, critical: Option<&Critical>) -> Value {
 
 /// Ten significant digits, without the zeros at their end.
 fn brief(value: f64) -> String {
-    let rounded: f64 = format!("{value:.9e}").parse().unwrap_or(value);
-    format!("{:?}", rounded + 0.0).trim_end_matches(".0").into()
+    format!("{:?}", rounded(value, 10) + 0.0).trim_end_matches(".0").into()
 }
 
 fn report(stability: &Stability, critical: Option<&Critical>) -> String {

@@ -69,3 +69,9 @@ impl Dense<'_> {
         out.iter_mut().enumerate().for_each(|(state, slot)| *slot = self.value(state, theta));
     }
 }
+
+/// The largest absolute value, or zero if there is none.
+#[inline]
+pub fn largest<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
+    values.into_iter().fold(0.0, |largest, value| value.abs().max(largest))
+}

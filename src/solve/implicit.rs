@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use nalgebra::{Complex, SMatrix, SVector};
 
 use super::clock::Powers;
-use super::dense::{Dense, Strided};
+use super::dense::{Dense, Strided, largest};
 use super::lane::{Attempt, Lane, Next};
 use super::linear::{Factors, Linearization};
 use super::machine::{Machine, Side};
@@ -136,7 +136,7 @@ impl<'a> Radau<'a> {
             error
         });
         let controlled = &self.after[..lane.machine.program.controlled()];
-        let magnitude = controlled.iter().fold(0.0, |largest, [value]| value.abs().max(largest));
+        let magnitude = largest(controlled.as_flattened());
         let attempt = Attempt {
             step: self.dense(start, end),
             error,

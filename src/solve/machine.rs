@@ -234,7 +234,7 @@ pub fn beginning(program: &Program, varied: &[f64]) -> (Vec<f64>, Vec<f64>, Vec<
 /// The smallest starting value that is not mere rounding, or 1 if that is less. A model in very
 /// small units then keeps its digits.
 fn scale_of(states: &[f64]) -> f64 {
-    let largest = states.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+    let largest = super::dense::largest(states);
     states
         .iter()
         .map(|value| value.abs())

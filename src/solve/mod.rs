@@ -37,6 +37,7 @@ mod statistics;
 mod switches;
 mod tableau;
 
+pub use dense::largest;
 pub use driver::{planned_rows, solve_many, solve_one};
 pub use failure::{Cause, Failure};
 pub use job::{Job, Outcome};

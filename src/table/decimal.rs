@@ -1,8 +1,8 @@
 //! Numbers that print as the decimals that they stand for.
 
 /// `value` to so many significant digits.
-pub(crate) fn rounded(value: f64, digits: usize) -> f64 {
-    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+pub fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits.saturating_sub(1)).parse().unwrap_or(value)
 }
 
 /// Evenly spaced numbers in which three steps of 0.1 are 0.3, and not 0.30000000000000004.

@@ -13,7 +13,8 @@ mod series;
 mod sheet;
 mod write;
 
-pub(crate) use decimal::{Steps, rounded};
+pub(crate) use decimal::Steps;
+pub use decimal::rounded;
 pub(crate) use dialect::{Dialect, Row};
 pub use file::{FileError, MAX_FILE_BYTES, read_text};
 pub use names::nearest;

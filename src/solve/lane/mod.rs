@@ -6,7 +6,7 @@ mod waiting;
 use super::agenda::Agenda;
 use super::clock::{Clock, Powers};
 use super::crossing::Crossings;
-use super::dense::{Dense, Strided};
+use super::dense::{Dense, Strided, largest};
 use super::explain::not_finite;
 use super::failure::{Failure, Solved};
 use super::firing::{Firings, check_counts, check_rates};
@@ -417,10 +417,6 @@ impl<'a> Lane<'a> {
         }
         Ok(())
     }
-}
-
-fn largest(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |largest, value| value.abs().max(largest))
 }
 
 fn outcome(
