@@ -137,7 +137,8 @@ impl<'a, const L: usize> Batch<'a, L> {
 
         self.lanes.forget_guesses();
         registers[Layout::NUDGE] = each!(|i| -resolution(ends[i], clocks.time_scale[i]));
-        for (stage, &node) in nodes.iter().enumerate().skip(1) {
+        // The `take` drops nothing, but the loop compiles to faster code with it.
+        for (stage, &node) in nodes.iter().enumerate().take(last + 1).skip(1) {
             registers[Layout::TIME] =
                 if node == 1.0 { ends } else { each!(|i| starts[i] + node * lengths[i]) };
             self.stages.stage_states(
