@@ -19,6 +19,8 @@
 #![warn(missing_docs)]
 
 mod analysis;
+#[doc(hidden)]
+pub mod cli;
 mod compile;
 pub mod figure;
 pub mod gallery;

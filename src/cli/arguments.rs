@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use crate::{Diagnostics, Method, Mode, Study};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use lagflow::{Diagnostics, Method, Mode, Model, Study};
 
 /// Sweep, plot and test ordinary, delay and stochastic equations of load balancing.
 #[derive(Parser)]
@@ -26,13 +26,13 @@ pub enum Command {
     Sweep(Sweep),
     /// Prove or test the model's properties, over the ranges of its parameters
     #[command(after_help = "Example:\n  lagflow check queue --plot counterexample.png")]
-    Check(crate::checking::Check),
+    Check(super::checking::Check),
     /// Find the steady state, its characteristic roots, and where it loses stability
     #[command(after_help = "Example:\n  lagflow stability queue --critical tau")]
-    Stability(crate::steadiness::Steadiness),
+    Stability(super::steadiness::Steadiness),
     /// Draw a CSV file, with measurements laid over it
     #[command(after_help = "Example:\n  lagflow plot queue.csv measured.csv -y y -o queue.pdf")]
-    Plot(crate::plotting::Plot),
+    Plot(super::plotting::Plot),
     /// Build the figures that TOML specs describe, and write the data behind them
     #[command(after_help = "Example:\n  lagflow figures figures/low.toml")]
     Figures {
@@ -114,7 +114,7 @@ pub struct ResultOptions {
     pub plot: Option<PathBuf>,
     /// The figure's size on paper: single, double, 120mm or 120x80mm
     #[arg(long, requires = "plot")]
-    pub size: Option<lagflow::figure::Size>,
+    pub size: Option<crate::figure::Size>,
     /// Report the method, steps, rejections and evaluations on standard error
     #[arg(long)]
     pub stats: bool,
@@ -166,7 +166,7 @@ pub fn apply<T>(
 impl ModelOptions {
     pub fn study(&self) -> Built {
         let study = apply(
-            Study::new(Model::load(&self.model)?).mode(self.mode),
+            Study::load(&self.model)?.mode(self.mode),
             self.set.iter().map(String::as_str),
             Study::set,
         )?;

@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use crate::{Checked, Counterexample, Finding, Mode, Study};
 use clap::{Args, Parser};
-use lagflow::{Checked, Counterexample, Finding, Mode, Study};
 use serde_json::{Map, Value, json};
 
-use crate::arguments::{Arguments, Command, ModelOptions, SolverOptions, apply};
-use crate::destinations::{Picture, check_distinct};
-use crate::exit::{Exit, say};
+use super::arguments::{Arguments, Command, ModelOptions, SolverOptions, apply};
+use super::destinations::{Picture, check_distinct};
+use super::exit::{Exit, say};
 
 #[derive(Args)]
 pub struct Check {
@@ -52,7 +52,7 @@ pub fn check(check: &Check) -> Result<(), Exit> {
                 else {
                     unreachable!("it says `run`")
                 };
-                crate::solving::draw_to_the_end(&run, picture)?;
+                super::solving::draw_to_the_end(&run, picture)?;
             }
             None => say("no counterexample was found, so nothing is drawn"),
         }

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use lagflow::figure::{Figure, Format, Size};
-use lagflow::table::OutputFile;
+use crate::figure::{Figure, Format, Size};
+use crate::table::OutputFile;
 
-use crate::exit::Exit;
+use super::exit::Exit;
 
 /// A file that is being written, and that names itself in its errors.
 pub struct Destination {

@@ -1,10 +1,9 @@
 //! How the command ends when it does not succeed.
 
 use std::io::{self, Write};
-use std::process::ExitCode;
 
-use lagflow::figure::FigureError;
-use lagflow::{Diagnostic, Diagnostics, Error};
+use crate::figure::FigureError;
+use crate::{Diagnostic, Diagnostics, Error};
 
 pub enum Exit {
     /// Whoever read the output has all that they want.
@@ -20,15 +19,15 @@ impl Exit {
         Self::BadInput(format!("error: {cause}"))
     }
 
-    pub fn report(self) -> ExitCode {
+    pub fn report(self) -> u8 {
         let (status, message) = match self {
-            Self::Closed => return ExitCode::SUCCESS,
-            Self::NotHeld => return ExitCode::from(1),
+            Self::Closed => return 0,
+            Self::NotHeld => return 1,
             Self::BadInput(message) => (2, message),
             Self::SolveFailed(message) => (3, message),
         };
         say(&message);
-        ExitCode::from(status)
+        status
     }
 }
 

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lagflow::gallery::{Data, Spec};
+use crate::gallery::{Data, Spec};
 
-use crate::destinations::{Destination, Picture, check_distinct};
-use crate::exit::{Exit, say};
+use super::destinations::{Destination, Picture, check_distinct};
+use super::exit::{Exit, say};
 
 /// Builds the specs that are named, or lie in the folders that are named, or else in `figures`.
 pub fn build(named: &[PathBuf]) -> Result<(), Exit> {

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::Table;
+use crate::figure::{Curves, Figure, FigureError, Mark, Panel, Plane, Scale, Size};
 use clap::Args;
-use lagflow::Table;
-use lagflow::figure::{Curves, Figure, FigureError, Mark, Panel, Plane, Scale, Size};
 
-use crate::destinations::{Picture, check_distinct};
-use crate::exit::{Exit, say};
+use super::destinations::{Picture, check_distinct};
+use super::exit::{Exit, say};
 
 #[derive(Args)]
 pub struct Plot {

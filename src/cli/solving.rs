@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use crate::figure::Size;
+use crate::{Plan, Report, Study, Table, Work};
 use indicatif::{ProgressBar, ProgressStyle};
-use lagflow::figure::{Figure, FigureError, Size, SweepLayout, SweepRows, Varied};
-use lagflow::{Mode, Plan, Report, Shape, Study, Table, Work};
 
-use crate::arguments::{ResultOptions, Run, Sweep, apply};
-use crate::destinations::{Destination, Picture, check_distinct};
-use crate::exit::{Exit, say};
+use super::arguments::{ResultOptions, Run, Sweep, apply};
+use super::destinations::{Destination, Picture, check_distinct};
+use super::exit::{Exit, say};
 
 pub fn run(run: &Run) -> Result<(), Exit> {
     solve(run, run.model.study()?)
@@ -35,17 +35,23 @@ pub fn draw_to_the_end(run: &Run, picture: Picture) -> Result<(), Exit> {
         kept.append(rows);
         Ok(())
     })?;
-    picture.draw(figure(&plan, &kept)?)
+    picture.draw(plan.figure(&kept)?)
 }
 
 fn solve(Run { model, results, solver }: &Run, study: Study) -> Result<(), Exit> {
     let study = solver.apply(results.apply(study)?)?;
     let plan = study.plan()?;
     let ResultOptions { output, plot, size, stats, .. } = results;
-    let fluid = (model.mode == Mode::Exact && plan.shape() == Shape::Ensemble).then_some(&study);
     deliver(
         &plan,
-        &Delivery { model: &model.model, output, plot, size: *size, stats: *stats, fluid },
+        &Delivery {
+            model: &model.model,
+            output,
+            plot,
+            size: *size,
+            stats: *stats,
+            study: Some(&study),
+        },
     )
 }
 
@@ -56,16 +62,16 @@ pub struct Delivery<'a> {
     pub plot: &'a Option<PathBuf>,
     pub size: Option<Size>,
     pub stats: bool,
-    /// A study whose fluid solution is laid over the figure.
-    pub fluid: Option<&'a Study>,
+    /// The study, if the plan is its own. Its figure may show more than the rows.
+    pub study: Option<&'a Study>,
 }
 
 pub fn deliver(plan: &Plan, to: &Delivery) -> Result<(), Exit> {
     let outputs: Vec<_> = to.output.iter().chain(to.plot).map(PathBuf::as_path).collect();
     check_distinct(plan.files().chain([to.model]), &outputs)?;
     let picture = to.plot.as_deref().map(|path| Picture::open(path, to.size)).transpose()?;
-    if let (Some(layout), Some(_)) = (sweep_layout(plan), &picture) {
-        layout.check(&plan.axes().map(|(count, _)| count as usize).collect::<Vec<_>>())?;
+    if picture.is_some() {
+        plan.check_figure()?;
     }
     let mut file = to.output.as_deref().map(Destination::open).transpose()?;
 
@@ -91,13 +97,10 @@ pub fn deliver(plan: &Plan, to: &Delivery) -> Result<(), Exit> {
         say(&statistics(&report.work));
     }
     let draw = |picture: Picture| {
-        let mut figure = figure(plan, &kept)?;
-        match to.fluid.map(Study::fluid_limit) {
-            Some(Ok(fluid)) => figure.overlay(&fluid, "fluid", plan.variables())?,
-            Some(Err(cause)) => say(&format!("the fluid solution is not drawn:\n{cause}")),
-            None => {}
-        }
-        picture.draw(figure)
+        picture.draw(match to.study {
+            Some(study) => study.figure(plan, &kept, say)?,
+            None => plan.figure(&kept)?,
+        })
     };
     let drawn = picture.map(draw).transpose();
     match (failures(&report), drawn) {
@@ -106,28 +109,6 @@ pub fn deliver(plan: &Plan, to: &Delivery) -> Result<(), Exit> {
         }
         (Some(failures), _) => Err(Exit::SolveFailed(failures)),
         (None, drawn) => drawn.map(drop),
-    }
-}
-
-fn sweep_layout(plan: &Plan) -> Option<SweepLayout> {
-    let rows = match plan.shape() {
-        Shape::Run | Shape::Ensemble => return None,
-        Shape::Measures => SweepRows::Measures,
-        Shape::Times => SweepRows::Times,
-        Shape::Events => SweepRows::Events,
-    };
-    Some(SweepLayout {
-        varied: plan.axes().map(|(_, log)| Varied { log }).collect(),
-        scattered: plan.is_scattered(),
-        rows,
-    })
-}
-
-fn figure(plan: &Plan, table: &Table) -> Result<Figure, FigureError> {
-    match sweep_layout(plan) {
-        Some(layout) => Figure::of_sweep(table, &layout),
-        None if plan.shape() == Shape::Ensemble => Figure::of_ensemble(table),
-        None => Figure::of_run(table),
     }
 }
 

@@ -4,17 +4,17 @@ use std::fmt::Write as _;
 use std::io::Write;
 use std::path::PathBuf;
 
+use crate::figure::{Figure, Size};
+use crate::table::rounded;
+use crate::{Critical, Stability, Study};
 use clap::Args;
-use lagflow::figure::{Figure, Size};
-use lagflow::table::rounded;
-use lagflow::{Critical, Stability, Study};
 use serde_json::{Value, json};
 
-use crate::arguments::{ModelOptions, SolverOptions, apply};
-use crate::checking::by_name;
-use crate::destinations::{Picture, check_distinct};
-use crate::exit::Exit;
-use crate::solving::{Delivery, deliver};
+use super::arguments::{ModelOptions, SolverOptions, apply};
+use super::checking::by_name;
+use super::destinations::{Picture, check_distinct};
+use super::exit::Exit;
+use super::solving::{Delivery, deliver};
 
 /// The states that the report lists. JSON has them all.
 const LISTED: usize = 20;
@@ -59,7 +59,7 @@ pub fn stability(arguments: &Steadiness) -> Result<(), Exit> {
         )?;
         return deliver(
             &study.stability_chart()?,
-            &Delivery { model: &model.model, output, plot, size: *size, stats: false, fluid: None },
+            &Delivery { model: &model.model, output, plot, size: *size, stats: false, study: None },
         );
     }
     check_distinct([model.model.as_path()], plot.as_deref().as_slice())?;

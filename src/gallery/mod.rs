@@ -5,6 +5,7 @@
 
 mod layer;
 mod panel;
+mod portrait;
 mod section;
 mod source;
 mod spec;

@@ -1,6 +1,7 @@
 //! Runs, ensembles and sweeps: many solves, on all cores, as one table in a fixed order.
 
 mod axis;
+mod engine;
 mod error;
 mod grid;
 mod parallel;
@@ -8,6 +9,8 @@ mod plan;
 mod programs;
 mod quantiles;
 mod question;
+mod report;
+mod running;
 mod summary;
 mod tabulate;
 
@@ -15,6 +18,7 @@ pub(crate) use axis::split;
 pub use error::Error;
 pub(crate) use grid::sobol;
 pub(crate) use parallel::in_order;
-pub use plan::{Plan, Report, Results, Shape};
+pub use plan::{Plan, Shape};
 pub(crate) use programs::Programs;
 pub use question::Study;
+pub use report::{Report, Results};

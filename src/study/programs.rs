@@ -1,15 +1,14 @@
 //! The compiled programs of a study: one for each structure that its points give the model.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use super::engine::{Engine, HandOn, Outline};
 use super::grid::Grid;
 use crate::compile::{Program, Request};
 use crate::language::Diagnostics;
-use crate::solve::{Job, Options, Outcome, planned_rows, solve_many};
+use crate::solve::{Job, Options, Outcome, planned_rows, solve_many, solve_one};
 
 /// The programs that are kept, and the registers that they may have between them.
 const MOST_KEPT: usize = 64;
@@ -22,12 +21,7 @@ pub struct Programs {
     pub options: Options,
     /// The most recently used comes last.
     kept: Mutex<Vec<Arc<Program>>>,
-    /// The columns of all the programs together.
-    pub columns: Arc<[String]>,
-    /// About the most numbers that one job writes.
-    pub job_size: usize,
-    pub suits_lanes: bool,
-    pub files: BTreeSet<PathBuf>,
+    pub outline: Outline,
     /// What is done with each job, if it is not to be solved.
     pub(super) analysis: Option<Box<Analysis>>,
 }
@@ -35,8 +29,8 @@ pub struct Programs {
 impl Programs {
     /// Programs that are compiled when first needed. Each job's rows have its own program's columns.
     pub fn lazy(request: Request, options: Options) -> Self {
-        let (kept, columns, files, analysis) = Default::default();
-        Self { request, options, kept, columns, job_size: 1, suits_lanes: true, files, analysis }
+        let outline = Outline { job_size: 1, suits_lanes: true, ..Outline::default() };
+        Self { request, options, kept: Mutex::default(), outline, analysis: None }
     }
 
     /// Compiles for every point, so that any fault in the input is found before solving.
@@ -69,10 +63,11 @@ impl Programs {
                 } else {
                     1
                 };
-                programs.columns = merged(&programs.columns, &program.column_names);
-                programs.job_size = programs.job_size.max(rows * (1 + programs.columns.len()));
-                programs.files.extend(program.files.iter().cloned());
-                programs.suits_lanes &= program.suits_lanes();
+                programs.outline.columns = merged(&programs.outline.columns, &program.column_names);
+                programs.outline.job_size =
+                    programs.outline.job_size.max(rows * (1 + programs.outline.columns.len()));
+                programs.outline.files.extend(program.files.iter().cloned());
+                programs.outline.suits_lanes &= program.suits_lanes();
             }
             current = Some(program);
         }
@@ -104,7 +99,7 @@ impl Programs {
         self.find(point).map(|(program, _)| program)
     }
 
-    /// Solves jobs, those of one structure together. Their rows have all of [`Self::columns`].
+    /// Solves jobs, those of one structure together. Their rows have all of the outline's columns.
     pub fn solve(&self, jobs: &[Job]) -> Result<Vec<Outcome>, Diagnostics> {
         let mut outcomes: Vec<_> = jobs.iter().map(|_| Outcome::default()).collect();
         let mut waiting: Vec<_> = (0..jobs.len()).collect();
@@ -118,9 +113,9 @@ impl Programs {
             };
             let served: Vec<_> = waiting.extract_if(.., is_served).collect();
             let own: Vec<_> = served.iter().map(|&index| jobs[index]).collect();
-            let lacks_columns = !self.columns.is_empty()
+            let lacks_columns = !self.outline.columns.is_empty()
                 && self.analysis.is_none()
-                && program.column_names != self.columns;
+                && program.column_names != self.outline.columns;
             let places = lacks_columns.then(|| self.places(&program));
             let solved = match &self.analysis {
                 Some(analyse) => {
@@ -148,8 +143,23 @@ impl Programs {
         let own: FxHashMap<_, _> = program.column_names.iter().zip(1..).collect();
         [Some(0)]
             .into_iter()
-            .chain(self.columns.iter().map(|name| own.get(name).copied()))
+            .chain(self.outline.columns.iter().map(|name| own.get(name).copied()))
             .collect()
+    }
+}
+
+impl Engine for Programs {
+    fn outline(&self) -> &Outline {
+        &self.outline
+    }
+
+    fn solve(&self, jobs: &[Job]) -> Result<Vec<Outcome>, Diagnostics> {
+        Programs::solve(self, jobs)
+    }
+
+    fn solve_alone(&self, hand_on: &mut HandOn) -> Result<Outcome, Diagnostics> {
+        let program = self.at(&[])?;
+        Ok(solve_one(&program, &self.options, &Job::default(), hand_on))
     }
 }
 

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::axis::{Axis, split};
 use super::error::Error;
-use super::plan::{Plan, Results};
+use super::plan::Plan;
+use super::report::Results;
 use crate::compile::{Mode, Program, Request, Rows, Setting, Value};
 use crate::language::{
     Diagnostic, Diagnostics, Kind, Model, Place, Source, canonical, parse_expression, parse_list,
@@ -42,6 +43,21 @@ impl Study {
             threads: None,
             times_file: None,
         }
+    }
+
+    /// One run of a file, or of the built-in model of that name.
+    pub fn load(path_or_name: impl AsRef<Path>) -> Built {
+        Model::load(path_or_name).map(Self::new)
+    }
+
+    /// One run of a text. File names in it are relative to the working directory.
+    pub fn parse(text: &str) -> Built {
+        Model::parse(text).map(Self::new)
+    }
+
+    /// The text that is studied.
+    pub fn text(&self) -> &str {
+        self.request.model.text()
     }
 
     /// Changes a parameter, a family, a member or a graph: `tau=2`, `c[2]=0.01`, `G=ring(8)`.

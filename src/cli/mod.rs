@@ -9,17 +9,18 @@ mod plotting;
 mod solving;
 mod steadiness;
 
+use std::ffi::OsString;
 use std::io::Write;
-use std::process::ExitCode;
 
+use crate::{BUILT_IN_MODELS, BuiltInModel};
 use clap::Parser;
-use lagflow::{BUILT_IN_MODELS, BuiltInModel};
 
 use arguments::{Arguments, Command};
 use exit::Exit;
 
-fn main() -> ExitCode {
-    let done = match Arguments::parse().command {
+/// Runs the command whose words these are, its own name first, and gives its exit status.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let done = match Arguments::parse_from(words).command {
         Command::Run(run) => solving::run(&run),
         Command::Sweep(sweep) => solving::sweep(&sweep),
         Command::Check(check) => checking::check(&check),
@@ -28,7 +29,7 @@ fn main() -> ExitCode {
         Command::Figures { specs } => gallery::build(&specs),
         Command::Models { name } => models(name.as_deref()),
     };
-    done.map_or_else(Exit::report, |()| ExitCode::SUCCESS)
+    done.map_or_else(Exit::report, |()| 0)
 }
 
 fn models(name: Option<&str>) -> Result<(), Exit> {
