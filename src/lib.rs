@@ -21,6 +21,7 @@
 mod analysis;
 #[doc(hidden)]
 pub mod cli;
+mod closure;
 mod compile;
 pub mod figure;
 pub mod gallery;
@@ -34,8 +35,10 @@ mod tape;
 pub use analysis::{
     Accuracy, Checked, Counterexample, Critical, Finding, Root, Stability, Threshold, Verdict,
 };
+pub use closure::{Equations, Trajectory};
 pub use compile::Mode;
 pub use language::{BUILT_IN_MODELS, BuiltInModel, Diagnostic, Diagnostics, Model};
+pub use nalgebra;
 pub use solve::{Cause, Failure, Method, Work};
 pub use study::{Error, Plan, Report, Results, Shape, Study};
 pub use table::{Cell, Table};

@@ -190,6 +190,9 @@ impl<'a> Lowering<'a> {
 
         self.states.takes_sums = matches!(self.request.task, Task::Results | Task::Goals(_));
         let mut rates = self.equations();
+        if let Some(closures) = &self.request.closures {
+            rates = self.foreign_rates(closures)?;
+        }
         let is_whole = self.graph.total_len(&rates) == self.states.is_changed.len();
         if self.request.fires() && is_whole {
             let reactions = self.reactions(&mut rates);

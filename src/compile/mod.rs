@@ -4,6 +4,7 @@
 //! *pinned*. One [`Program`] then serves every point of a sweep at which the pins hold.
 
 mod assembly;
+mod closures;
 mod definitions;
 mod delay;
 mod events;
@@ -22,6 +23,7 @@ mod states;
 mod transitions;
 mod watches;
 
+pub use closures::{Closures, Delays};
 pub use expression::OUT_OF_RANGE;
 pub use program::{
     Event, Fixed, Jacobian, Measure, Process, Program, Size, Statistic, Trigger, Watch, Watched,

@@ -1,5 +1,6 @@
 //! What is asked of a model: changed parameters, a time span and the results wanted.
 
+use super::closures::Closures;
 use super::lowering::Lowering;
 use super::scope::Scope;
 use crate::language::syntax::{Expr, Form, Property, Reference};
@@ -21,6 +22,8 @@ pub struct Request {
     /// The columns. With none named, every state and `let`.
     pub show: Vec<Expr>,
     pub measures: Vec<(String, Expr)>,
+    /// What stands in for the model's starting values and equations.
+    pub closures: Option<Closures>,
 }
 
 /// What the columns are.
@@ -97,6 +100,7 @@ impl Request {
             rows: Rows::Never,
             show,
             measures,
+            closures: None,
         }
     }
 

@@ -164,8 +164,9 @@ impl<'a> Assembler<'a> {
             needs.outputs.entry(node).or_default().push(offset);
         }
         let mut all = tasks.iter().flat_map(|task| task.inputs.iter().chain([&task.node]));
-        let suits_lanes =
-            all.all(|&node| graph.len(node) == 1) && graph.total_len(outputs) == outputs.len();
+        let is_plain =
+            |&node: &Node| graph.len(node) == 1 && !matches!(graph.op(node), Op::Foreign(_));
+        let suits_lanes = all.all(is_plain) && graph.total_len(outputs) == outputs.len();
         let mut code = Code { suits_lanes, ..Code::default() };
 
         let computed: NodeMap<()> = tasks.iter().map(|task| (task.node, ())).collect();
@@ -279,6 +280,11 @@ impl<'a> Assembler<'a> {
                 Call::Lookup { source, slope, time: input(0).first, anchor: input(1).first }
             }
             Op::Integral(variable) => Call::Integral(self.integral(task, variable).into()),
+            Op::Foreign(id) => Call::Foreign {
+                function: graph.functions[id as usize].clone(),
+                operands: (0..task.inputs.len()).map(input).collect(),
+                len: graph.len(node),
+            },
             _ => return None,
         })
     }

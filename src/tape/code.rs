@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::foreign::Foreign;
 use super::graph::{Graph, Node, NodeMap};
 use super::op::{Bank, Binary, Fold, Op, Source, Unary};
 use super::pattern::{Indices, Pattern};
@@ -272,6 +273,11 @@ pub(super) enum Call {
         fold: Fold,
     },
     Loop(Box<Loop>),
+    Foreign {
+        function: Foreign,
+        operands: Vec<Stretch>,
+        len: usize,
+    },
 }
 
 /// Elementwise work on arrays of one length. It goes through them in short turns, on registers of

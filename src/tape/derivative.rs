@@ -88,6 +88,7 @@ impl Graph {
             }
             Op::Lookup { .. } | Op::Parameter(_) => self.constant(0.0),
             Op::Integral(variable) => self.leibniz_rule(variable, &operands, rates),
+            Op::Foreign(function) => self.foreign_rule(function, node, rates),
             _ => self.rebuild(node, rates),
         }
     }

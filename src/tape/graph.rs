@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::foreign::Foreign;
 use super::op::{Bank, Binary, Op};
 use super::pattern::Pattern;
 use crate::language::Span;
@@ -50,6 +51,7 @@ pub struct Graph {
     array_ids: FxHashMap<u64, u32>,
     patterns: Vec<Pattern>,
     pattern_ids: FxHashMap<Pattern, u32>,
+    pub(super) functions: Vec<Foreign>,
 }
 
 impl Graph {

@@ -11,6 +11,7 @@ mod code;
 mod derivative;
 mod element;
 mod expand;
+mod foreign;
 mod graph;
 mod incremental;
 mod interval;
@@ -26,6 +27,7 @@ mod stencil;
 
 pub use code::{Layout, Owner, Read, Surroundings, Tape};
 pub use element::Elements;
+pub use foreign::Foreign;
 pub use graph::{Graph, Node, NodeMap, deep};
 pub use incremental::{Incremental, Update};
 pub use interval::Bounds;

@@ -63,6 +63,8 @@ pub enum Op {
     },
     /// Of `[from, to, integrand]`, over this variable. Further operands change sign at its breaks.
     Integral(u8),
+    /// One of the graph's Rust functions, of all its operands end to end.
+    Foreign(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::code::{
     Call, Code, Instruction, Layout, Loop, Owner, Place, Read, Stretch, Surroundings, Tape, Term,
     Work,
@@ -250,6 +252,17 @@ fn sum<const L: usize>(terms: &[Term], registers: &[Row<L>]) -> Row<L> {
     total
 }
 
+impl Place {
+    /// The values from this place on.
+    #[inline(always)]
+    fn onward<'a>(self, registers: &'a mut [f64], out: &'a mut [f64]) -> &'a mut [f64] {
+        match self {
+            Self::Register(register) => &mut registers[register as usize..],
+            Self::Output(offset) => &mut out[offset as usize..],
+        }
+    }
+}
+
 impl Stretch {
     fn range(self) -> Range<usize> {
         self.first..self.first + self.len
@@ -304,10 +317,12 @@ impl Call {
             Self::Loop(each) => return each.run(registers, out),
             Self::Fold { source, pattern, fold } => {
                 let value = pattern.fold_row(0, *fold, &registers[source.range()]);
-                return match target {
-                    Place::Register(register) => registers[register as usize] = value,
-                    Place::Output(offset) => out[offset as usize] = value,
-                };
+                return target.onward(registers, out)[0] = value;
+            }
+            Self::Foreign { function, operands, len } => {
+                let mut values = SmallVec::<[f64; 32]>::new();
+                operands.iter().for_each(|part| values.extend_from_slice(&registers[part.range()]));
+                return function.call(&values, &mut target.onward(registers, out)[..*len]);
             }
             _ => {}
         }
@@ -358,11 +373,7 @@ impl Loop {
                         compute(instruction, &self.body.terms, local, &mut []);
                     }
                     for &(own, place) in &self.stores {
-                        let array = match place {
-                            Place::Register(register) => &mut registers[register as usize..],
-                            Place::Output(offset) => &mut out[offset as usize..],
-                        };
-                        copy_turn(&mut array[first..], &local[own], len);
+                        copy_turn(&mut place.onward(registers, out)[first..], &local[own], len);
                     }
                 }
             },

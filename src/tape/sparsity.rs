@@ -29,6 +29,11 @@ impl Graph {
                         let (part, within) = parts.locate(index as u32);
                         rows.add(of(operands[part], within as usize));
                     }
+                    Op::Foreign(_) => {
+                        for &operand in operands {
+                            (0..self.len(operand)).for_each(|at| rows.add(of(operand, at)));
+                        }
+                    }
                     op => {
                         operands.iter().for_each(|&operand| rows.add(of(operand, index)));
                         if let (Op::Past { states, .. }, true) = (op, with_past) {

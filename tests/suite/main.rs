@@ -4,6 +4,7 @@ mod accuracy;
 mod bad_input;
 mod cases;
 mod checking;
+mod closures;
 mod docs;
 mod measures;
 mod models;

@@ -169,6 +169,9 @@ impl<'a> Lowering<'a> {
             initial.extend(in_order(&mut self.graph, starts));
             history.extend(in_order(&mut self.graph, pasts));
         }
+        if let Some(closures) = &self.request.closures {
+            [initial, history] = self.foreign_start(closures);
+        }
         if self.states.hazard.is_some() {
             initial.push(self.graph.constant(1.0));
             history.push(self.graph.constant(1.0));
