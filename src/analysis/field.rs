@@ -116,6 +116,7 @@ impl<'a> Field<'a> {
         now: f64,
         disturbance: Option<(usize, Shape)>,
     ) -> DVector<f64> {
+        crate::interrupt::spend(self.registers.len());
         let Tapes { layout, rates, tangent } = &*self.tapes;
         self.registers[Layout::TIME] = [now];
         self.registers[layout.bank(Bank::State)][..states.len()]

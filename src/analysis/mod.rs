@@ -13,6 +13,7 @@ mod report;
 mod roots;
 mod space;
 mod stability;
+mod stability_report;
 mod steady;
 
 pub use critical::Critical;

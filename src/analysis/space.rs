@@ -124,6 +124,7 @@ impl Space {
     }
 
     pub fn allows(&self, point: &[f64]) -> bool {
+        crate::interrupt::checkpoint();
         let is_inside = |(dimension, value): (&Dimension, &f64)| {
             (dimension.bounds[0]..=dimension.bounds[1]).contains(value)
         };

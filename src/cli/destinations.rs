@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::figure::{Figure, Format, Size};
-use crate::table::OutputFile;
+use crate::table::{OutputFile, naming};
 
 use super::exit::Exit;
 
@@ -28,15 +28,6 @@ impl Destination {
     pub fn complete(self) -> io::Result<()> {
         self.file.complete().map_err(|error| naming(&self.path, &error))
     }
-}
-
-fn naming(path: &Path, error: &io::Error) -> io::Error {
-    let cause = if error.kind() == io::ErrorKind::NotFound {
-        "its folder does not exist".into()
-    } else {
-        error.to_string()
-    };
-    io::Error::new(error.kind(), format!("cannot write {}: {cause}", path.display()))
 }
 
 /// The file of `--plot`.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::Table;
-use crate::figure::{Curves, Figure, FigureError, Mark, Panel, Plane, Scale, Size};
+use crate::figure::{Figure, FigureError, Scale, Size, View};
 use clap::Args;
 
 use super::destinations::{Picture, check_distinct};
@@ -49,7 +49,7 @@ impl Plot {
         let output = self.output.clone().unwrap_or_else(|| self.file.with_extension("png"));
         check_distinct(self.overlays.iter().chain([&self.file]).map(PathBuf::as_path), &[&output])?;
         let picture = Picture::open(&output, self.size)?;
-        let mut figure = self.figure(&self.read(&self.file)?).map_err(about(&self.file))?;
+        let mut figure = self.view().figure(&self.read(&self.file)?).map_err(about(&self.file))?;
         for path in &self.overlays {
             let source = path.file_stem().unwrap_or_default().to_string_lossy();
             figure.overlay(&self.read(path)?, &source, &self.y).map_err(about(path))?;
@@ -71,38 +71,17 @@ impl Plot {
     /// Reads a file, and points out text that may tell its rows apart.
     fn read(&self, path: &Path) -> Result<Table, Exit> {
         let table = Table::read(path).map_err(Exit::bad_input)?;
-        if let Some(name) = Figure::unused_text(&table).filter(|_| self.is_automatic()) {
+        if let Some(name) = Figure::unused_text(&table).filter(|_| self.view().is_automatic()) {
             let path = path.display();
             say(&format!("note: {path}: `{name}` holds text, and is left out; see --by and -x"));
         }
         Ok(table)
     }
 
-    fn is_automatic(&self) -> bool {
-        let columns = [&self.x, &self.by, &self.colour];
-        columns.iter().all(|name| name.is_none()) && self.delay.is_none() && !self.dots
-    }
-
-    fn figure(&self, table: &Table) -> Result<Figure, FigureError> {
-        if self.is_automatic() {
-            return Figure::of_table(table, &self.y);
-        }
-        let mut panel = Panel::default();
-        if let Some(value) = &self.colour {
-            let y = (!self.y.is_empty()).then(|| self.y.join(","));
-            panel.add_map(&Plane::new(table, self.x.as_deref(), y.as_deref(), value)?);
-        } else {
-            let curves = Curves {
-                x: self.x.clone(),
-                y: self.y.clone(),
-                by: self.by.clone(),
-                delay: self.delay,
-                mark: if self.dots { Mark::Dots } else { Mark::Line },
-                ..Curves::default()
-            };
-            panel.add_curves(table, &curves)?;
-        }
-        Figure::new(vec![panel])
+    fn view(&self) -> View {
+        let (x, y, by, colour) =
+            (self.x.clone(), self.y.clone(), self.by.clone(), self.colour.clone());
+        View { x, y, by, delay: self.delay, dots: self.dots, colour }
     }
 }
 

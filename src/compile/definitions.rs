@@ -217,13 +217,13 @@ impl<'a> Lowering<'a> {
             .settings(symbol)
             .find(|setting| setting.target.indices.is_empty())
         {
-            Some(setting) => self.setting(setting)?,
+            Some(setting) => self.setting(setting, batch)?,
             None => self.lower_static(definition, &batch.scope, "a parameter, unlike a `let`,")?,
         };
         for setting in self.settings(symbol).filter(|setting| !setting.target.indices.is_empty()) {
             let member = self.resolve(&setting.target, &Scope::top())?.1[0];
             let is_it = batch.positions.iter().map(|&position| f64::from(position == member));
-            let (is_it, new) = (self.graph.data(is_it.collect()), self.setting(setting)?);
+            let (is_it, new) = (self.graph.data(is_it.collect()), self.setting(setting, batch)?);
             value = self.graph.select(is_it, new, value);
         }
         let value =
@@ -245,12 +245,33 @@ impl<'a> Lowering<'a> {
         self.request.settings.iter().filter(move |setting| setting.symbol == id)
     }
 
-    fn setting(&mut self, setting: &'a Setting) -> Lowered<Node> {
+    fn setting(&mut self, setting: &'a Setting, batch: &Batch<'a>) -> Lowered<Node> {
         match &setting.value {
             Value::Fixed(expr) => self.lower_static(expr, &Scope::top(), "a parameter"),
             Value::Varied(register) => Ok(self.graph.register(Bank::Varied, *register, 1)),
             Value::Choice(_, choices) => Err(misplaced_text(&choices[0].span)),
+            Value::Members(values) => {
+                self.require_members(setting, values.len())?;
+                Ok(self.graph.data(take(values, &batch.positions)))
+            }
+            Value::VariedMembers(registers) => {
+                self.require_members(setting, registers.len())?;
+                let all = self.graph.register(Bank::Varied, registers.start, registers.len());
+                Ok(self.graph.pick(all, batch.positions.clone()))
+            }
         }
+    }
+
+    fn require_members(&mut self, setting: &Setting, count: usize) -> Lowered<()> {
+        let symbol = &self.model.symbols[setting.symbol];
+        let (members, name) = (self.family(symbol)?.members.clone(), symbol.spelled());
+        let (wanted, remedy) = match (symbol.arity(), members.len()) {
+            (_, len) if len == count => return Ok(()),
+            (0, _) => ("one number".into(), "to try several, sweep it".into()),
+            (_, len) => (format!("{len} numbers"), members.describe(name)),
+        };
+        let cause = format!("`{name}` takes {wanted}, and was given {count}");
+        Err(setting.target.span.error(cause).help(remedy))
     }
 
     /// What was given on the command line for a graph or a text parameter, or else its definition.
@@ -268,7 +289,7 @@ impl<'a> Lowering<'a> {
                         let choice = self.graph.register(Bank::Varied, *register, 1);
                         &choices[self.pin(choice)[0] as usize]
                     }
-                    Value::Varied(_) => chosen,
+                    Value::Varied(_) | Value::Members(_) | Value::VariedMembers(_) => chosen,
                 };
             }
         }

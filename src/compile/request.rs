@@ -1,5 +1,8 @@
 //! What is asked of a model: changed parameters, a time span and the results wanted.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use super::closures::Closures;
 use super::lowering::Lowering;
 use super::scope::Scope;
@@ -84,6 +87,30 @@ pub enum Value {
     Varied(usize),
     /// The file name or graph that the number in this varied register chooses.
     Choice(usize, Vec<Expr>),
+    /// A number for each member of a family.
+    Members(Arc<[f64]>),
+    /// The same, from these varied registers.
+    VariedMembers(Range<usize>),
+}
+
+impl Value {
+    pub fn is_fixed(&self) -> bool {
+        matches!(self, Self::Fixed(_) | Self::Members(_))
+    }
+
+    pub fn is_for_members(&self) -> bool {
+        matches!(self, Self::Members(_) | Self::VariedMembers(_))
+    }
+}
+
+impl Setting {
+    /// Whether the two are for the same target.
+    pub fn rivals(&self, other: &Self) -> bool {
+        let indices = |setting: &Self| -> Vec<String> {
+            setting.target.indices.iter().map(|index| index.span.one_line()).collect()
+        };
+        self.symbol == other.symbol && indices(self) == indices(other)
+    }
 }
 
 impl Request {
@@ -179,14 +206,9 @@ impl Request {
 
     /// Adds a setting. One for the same target is an error unless both are fixed, when the later wins.
     pub fn add(&mut self, setting: Setting) -> Result<(), Diagnostic> {
-        let indices = |setting: &Setting| -> Vec<String> {
-            setting.target.indices.iter().map(|index| index.span.one_line()).collect()
-        };
-        let same =
-            |other: &Setting| other.symbol == setting.symbol && indices(other) == indices(&setting);
-        if let Some(position) = self.settings.iter().position(same) {
+        if let Some(position) = self.settings.iter().position(|other| other.rivals(&setting)) {
             let earlier = self.settings.remove(position);
-            if !matches!((&earlier.value, &setting.value), (Value::Fixed(_), Value::Fixed(_))) {
+            if !(earlier.value.is_fixed() && setting.value.is_fixed()) {
                 let place = &setting.target.span;
                 let error = place.error(format!("`{}` is given values twice", place.text()));
                 return Err(error.related(&earlier.target.span, "first here").help("keep one"));

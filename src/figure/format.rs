@@ -1,5 +1,6 @@
 //! The file formats. PNG and PDF are both made from the SVG, so the three always agree.
 
+use std::io;
 use std::path::Path;
 
 use krilla::page::PageSettings;
@@ -8,6 +9,7 @@ use resvg::{tiny_skia, usvg};
 
 use super::draw::{self, Lettering};
 use super::{Figure, FigureError, font, raster};
+use crate::table::OutputFile;
 
 /// The kind of file that a figure is written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +43,13 @@ impl Figure {
             Format::Png => png(&tree()?),
             Format::Pdf => pdf(&tree()?),
         }
+    }
+
+    /// Writes the figure in the format that the file's extension names. A failure leaves an existing
+    /// file whole. If the figure is at fault, the error holds a [`FigureError`].
+    pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
+        let drawn = Format::of(path.as_ref()).and_then(|format| self.render(format));
+        OutputFile::save(path.as_ref(), &drawn.map_err(io::Error::other)?)
     }
 }
 

@@ -15,6 +15,7 @@ mod format;
 mod label;
 mod raster;
 mod size;
+mod view;
 
 pub use automatic::{SweepLayout, SweepRows, Varied};
 pub use compose::{Curves, Mark, Plane};
@@ -26,3 +27,4 @@ pub use error::FigureError;
 pub use format::Format;
 pub use label::Label;
 pub use size::Size;
+pub use view::View;

@@ -89,8 +89,13 @@ impl Span {
 
     /// The text and where it stands, for messages of one line.
     pub fn cite(&self) -> String {
-        let line = 1 + self.source.text[..self.range.start].matches('\n').count();
-        format!("`{}` ({}:{line})", self.one_line(), self.source.name)
+        format!("`{}` ({}:{})", self.one_line(), self.source.name, self.line_and_column().0)
+    }
+
+    fn line_and_column(&self) -> (usize, usize) {
+        let mut lines = self.source.text[..self.range.start].rsplit('\n');
+        let column = 1 + lines.next().map_or(0, |start| start.chars().count());
+        (1 + lines.count(), column)
     }
 
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
@@ -132,6 +137,18 @@ impl Diagnostic {
     /// The cause, without place or remedy.
     pub fn message(&self) -> &str {
         &self.0.message
+    }
+
+    /// What to do about it.
+    pub fn remedy(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// The name of the file or the option at fault, and the line and the column there, from 1.
+    pub fn place(&self) -> Option<(&str, usize, usize)> {
+        let span = self.0.place.as_ref()?;
+        let (line, column) = span.line_and_column();
+        Some((&span.source.name, line, column))
     }
 
     pub(crate) fn help(mut self, remedy: impl Into<String>) -> Self {

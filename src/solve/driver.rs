@@ -11,6 +11,7 @@ use super::options::Options;
 use super::propensities::FEW;
 use super::recorder::Recorder;
 use crate::compile::{Program, Rows};
+use crate::interrupt;
 use crate::tape::{WIDTH, places};
 
 /// With fewer lanes than this in use, solving them one by one is faster.
@@ -123,6 +124,7 @@ impl<'a> Queue<'a, '_> {
                     places(all & !vacant).map(|place| (job_in[place], method.remove(place))),
                 );
             }
+            interrupt::spend(L * self.alone.program.registers);
             let Leaving { done, stiff } = method.step();
             for place in places(done | stiff) {
                 let mut lane = method.remove(place);
@@ -152,6 +154,7 @@ impl<'a> Alone<'a> {
         let (program, (name, tableau)) = (self.program, self.options.explicit(self.program));
         let mut attempts = 0u64;
         let mut is_wanted = |lane: &mut Lane| {
+            interrupt::spend(program.registers);
             attempts += 1;
             let is_due = lane.recorder.rows.len() >= PARCEL || attempts.is_multiple_of(256);
             !is_due || {

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, mpsc};
 
+use crate::interrupt::{PATIENCE, checkpoint, inherited};
+
 /// Results that may wait for an earlier one, for each thread. This bounds the memory.
 const BACKLOG: usize = 4;
 
@@ -15,7 +17,7 @@ pub fn in_order<T: Send, R: Send, E>(
     mut take: impl FnMut(R) -> Result<(), E>,
 ) -> Result<(), E> {
     if threads == 1 {
-        return tasks.map(work).try_for_each(take);
+        return tasks.inspect(|_| checkpoint()).map(work).try_for_each(take);
     }
     let (task_sender, task_receiver) = mpsc::channel();
     let (result_sender, results) = mpsc::channel();
@@ -30,19 +32,20 @@ pub fn in_order<T: Send, R: Send, E>(
             if number < threads {
                 let (result_sender, task_receiver, work) =
                     (result_sender.clone(), &task_receiver, &work);
-                scope.spawn(move || {
+                scope.spawn(inherited(move || {
                     let next = || task_receiver.lock().ok()?.recv().ok();
                     while let Some((number, task)) = next()
                         && result_sender
                             .send((number, catch_unwind(AssertUnwindSafe(|| work(task)))))
                             .is_ok()
                     {}
-                });
+                }));
             }
         }
         let mut taken = 0;
         while taken < issued {
-            waiting.extend(results.recv());
+            checkpoint();
+            waiting.extend(results.recv_timeout(PATIENCE));
             while let Some(result) = waiting.remove(&taken) {
                 issued +=
                     tasks.next().map_or(0, |task| usize::from(task_sender.send(task).is_ok()));

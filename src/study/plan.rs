@@ -42,6 +42,18 @@ pub struct Plan {
 
 impl Plan {
     pub(super) fn new(study: &Study) -> Result<Self, Diagnostics> {
+        Self::with_engine(study, |request, options, grid| {
+            let mut programs = Programs::new(request, options, grid)?;
+            programs.outline.files.extend(study.times_file.clone());
+            Ok(Box::new(programs))
+        })
+    }
+
+    /// The plan of a study, run by what `engine` makes of its request.
+    pub(super) fn with_engine(
+        study: &Study,
+        engine: impl FnOnce(Request, Options, &Grid) -> Result<Box<dyn Engine>, Diagnostics>,
+    ) -> Result<Self, Diagnostics> {
         let (mut request, mut options) = (study.request.clone(), study.options.clone());
         let grid = Grid::new(study.axes.clone(), study.samples, options.seed)?;
         let refuse = |cause: &str, remedy: &str| Err(Diagnostic::new(cause).help(remedy).into());
@@ -73,11 +85,10 @@ impl Plan {
         }
         (options.holds_after_stop, options.pads_failure) =
             (study.runs.is_some(), shape != Shape::Run);
-        let mut programs = Programs::new(request, options, &grid)?;
-        programs.outline.files.extend(study.times_file.clone());
+        let engine = engine(request, options, &grid)?;
         let varied = grid.axes.iter().map(|axis| axis.name.clone()).collect();
         let layout =
-            Layout::new(shape, varied, programs.outline.columns.clone(), study.runs.is_some());
+            Layout::new(shape, varied, engine.outline().columns.clone(), study.runs.is_some());
         let repeats = |(index, name): &(usize, &String)| layout.names[..*index].contains(name);
         if let Some((_, name)) = (shape == Shape::Measures)
             .then(|| layout.names.iter().enumerate().find(repeats))
@@ -88,14 +99,7 @@ impl Plan {
                 "give the measure another name, as in `low=min(y)`",
             );
         }
-        Ok(Self {
-            shape,
-            grid,
-            engine: Box::new(programs),
-            layout,
-            runs: study.runs,
-            threads: study.thread_count(),
-        })
+        Ok(Self { shape, grid, engine, layout, runs: study.runs, threads: study.thread_count() })
     }
 
     /// A sweep in which `analyse` gives the measures of each point, from its program for `request`.

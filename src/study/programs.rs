@@ -42,12 +42,14 @@ impl Programs {
         let mut programs = Self::lazy(request, options);
         let (mut point, mut current) = (vec![0.0; grid.axes.len()], None::<Arc<Program>>);
         for number in 0..grid.points {
+            crate::interrupt::spend(current.as_ref().map_or(0, |program| program.registers));
             grid.point(number, &mut point);
             match &current {
                 Some(program) if program.is_universal() => break,
                 Some(program) if program.accepts(&point) => continue,
                 _ => {}
             }
+            crate::interrupt::checkpoint();
             let (program, is_new) =
                 programs.find(&point).map_err(|faults| match point.is_empty() {
                     true => faults,
@@ -63,11 +65,7 @@ impl Programs {
                 } else {
                     1
                 };
-                programs.outline.columns = merged(&programs.outline.columns, &program.column_names);
-                programs.outline.job_size =
-                    programs.outline.job_size.max(rows * (1 + programs.outline.columns.len()));
-                programs.outline.files.extend(program.files.iter().cloned());
-                programs.outline.suits_lanes &= program.suits_lanes();
+                make_room(&mut programs.outline, &program, rows);
             }
             current = Some(program);
         }
@@ -161,6 +159,14 @@ impl Engine for Programs {
         let program = self.at(&[])?;
         Ok(solve_one(&program, &self.options, &Job::default(), hand_on))
     }
+}
+
+/// Widens an outline to suit a program that writes so many `rows`.
+pub(super) fn make_room(outline: &mut Outline, program: &Program, rows: usize) {
+    outline.columns = merged(&outline.columns, &program.column_names);
+    outline.job_size = outline.job_size.max(rows * (1 + outline.columns.len()));
+    outline.files.extend(program.files.iter().cloned());
+    outline.suits_lanes &= program.suits_lanes();
 }
 
 /// The `known` names, with each further one after the name that it follows in `more`.

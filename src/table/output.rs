@@ -43,6 +43,12 @@ impl OutputFile {
         Ok(Self(Kind::Staged { draft, destination }))
     }
 
+    /// Writes a whole file. An error names it.
+    pub fn save(path: &Path, contents: &[u8]) -> io::Result<()> {
+        let write = |mut file: Self| file.write_all(contents).and_then(|()| file.complete());
+        Self::create(path).and_then(write).map_err(|error| naming(path, &error))
+    }
+
     /// Puts the file in its place.
     pub fn complete(self) -> io::Result<()> {
         let Kind::Staged { draft, destination } = self.0 else { return Ok(()) };
@@ -56,6 +62,16 @@ impl OutputFile {
             Kind::Direct(file) => file,
         }
     }
+}
+
+/// The same error, as that of writing to `path`.
+pub(crate) fn naming(path: &Path, error: &io::Error) -> io::Error {
+    let cause = if error.kind() == io::ErrorKind::NotFound {
+        "its folder does not exist".into()
+    } else {
+        error.to_string()
+    };
+    io::Error::new(error.kind(), format!("cannot write {}: {cause}", path.display()))
 }
 
 /// The file that a chain of symbolic links leads to, whether it exists or not.
