@@ -45,6 +45,12 @@ pub enum Command {
         /// The model to print
         name: Option<String>,
     },
+    /// Print the script with which a shell completes commands, options and models
+    #[command(after_help = "Example:\n  lagflow completions bash > ~/.lagflow.bash")]
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]

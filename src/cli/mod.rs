@@ -2,6 +2,7 @@
 
 mod arguments;
 mod checking;
+mod completions;
 mod destinations;
 mod exit;
 mod gallery;
@@ -28,6 +29,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Plot(plot) => plot.run(),
         Command::Figures { specs } => gallery::build(&specs),
         Command::Models { name } => models(name.as_deref()),
+        Command::Completions { shell } => completions::print(shell),
     };
     done.map_or_else(Exit::report, |()| 0)
 }

@@ -6,6 +6,7 @@ mod cases;
 mod checking;
 mod closures;
 mod docs;
+mod help;
 mod interruption;
 mod measures;
 mod models;
