@@ -64,7 +64,7 @@ class Model:
         mode: "fluid", or "exact" to fire transitions one at a time.
         seed: Chooses the random numbers. The default is 1.
         rtol, atol: The tolerances. The default `rtol` is 1e-7.
-        method: "auto", "tsit5", "dop853" or "radau".
+        method: "auto", "taylor", "tsit5", "dop853" or "radau".
         threads: The default is all cores. It never changes a result.
     """
 

@@ -462,6 +462,7 @@ impl<'a> Lowering<'a> {
             signals,
             written,
             jacobian: OnceLock::new(),
+            series: OnceLock::new(),
             registers,
             layout,
             graph,

@@ -9,7 +9,7 @@ use super::reactions::Reactions;
 use super::request::Rows;
 use crate::language::Span;
 use crate::table::Series;
-use crate::tape::{Graph, Incremental, Indices, Layout, Node, Pattern, Source, Tape};
+use crate::tape::{self, Graph, Incremental, Indices, Layout, Node, Pattern, Source, Tape};
 
 /// The position of a value that is computed once for each solve, from its parameters.
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +87,7 @@ pub struct Program {
 
     pub written: Written,
     pub(super) jacobian: OnceLock<Option<Jacobian>>,
+    pub(super) series: OnceLock<Option<tape::Series>>,
 }
 
 /// The model as it stands, with no switch held, for analysis.
@@ -326,6 +327,16 @@ impl Program {
     /// The watch that a watched value belongs to.
     pub fn watch_of(&self, value: usize) -> &Watch {
         &self.watches[self.watches.partition_point(|watch| watch.values.end <= value)]
+    }
+
+    /// Derives the Taylor series on first use. Only smooth ordinary equations have them.
+    pub fn series(&self) -> Option<&tape::Series> {
+        let derive = || {
+            let is_ordinary = self.layout.stored.is_empty() && self.jumps().is_none();
+            let (rates, first_free) = (&self.rate_nodes, self.signals.end());
+            is_ordinary.then(|| tape::Series::new(&self.graph, &self.layout, rates, first_free))?
+        };
+        self.series.get_or_init(derive).as_ref()
     }
 
     /// Derives the Jacobian on first use. There is none if it would be too dense.

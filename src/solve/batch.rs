@@ -3,105 +3,83 @@
 //! The batch keeps the clocks of its lanes. It deals with routine steps itself, and hands a lane
 //! its clock for any other.
 
-use std::ops::Range;
-
-use super::clock::{Clock, Powers, resolution};
+use super::clock::{Clock, resolution};
 use super::dense::Strided;
-use super::explicit::Stages;
+use super::explicit::RungeKutta;
 use super::health::next_checkup;
 use super::lane::{Attempt, Lane, Next};
 use super::lanes::Lanes;
 use super::lockstep::{Leaving, Lockstep};
+use super::options::{Options, Stepper};
 use super::overlap::Agreement;
 use super::polynomial::Points;
-use super::tableau::Tableau;
+use super::steps::{Bench, Trial};
+use super::taylor::{Taylor, order_for};
 use crate::compile::Program;
 use crate::tape::{Bank, Choice, Layout, Row, Rows, Tape, each, mask, places, vectorized};
 
-/// For this many lanes, one dense output for all is cheaper than one for each.
-const SHARED_INTERPOLATION: u32 = 3;
-
 pub struct Batch<'a, const L: usize> {
-    program: &'a Program,
-    lanes: Lanes<'a, L>,
+    bench: Bench<'a, L>,
+    stepper: Stepper,
+    scheme: Scheme<'a, L>,
     /// A bit for each place that has a lane.
     occupied: u32,
-    clocks: Box<Clock<Row<L>>>,
-    registers: Rows<L>,
-    stages: Stages<L>,
-    rtol: Row<L>,
     /// The guards and the signals, if they are followed, with their samples.
     probes: [Option<(&'a Tape, Rows<L>)>; 2],
-    /// The runs of states whose dense output is stored.
-    stored: Vec<Range<usize>>,
 }
 
-/// The steps that the lanes have tried, and what came of them.
-struct Trial<const L: usize> {
-    starts: Row<L>,
-    ends: Row<L>,
-    errors: Row<L>,
-    magnitudes: Row<L>,
-    furthest: Row<L>,
-    powers: [Row<L>; 2],
-}
-
-impl<const L: usize> Trial<L> {
-    #[inline(always)]
-    fn powers(&self, place: usize) -> Powers {
-        Powers { now: self.powers[0][place], later: self.powers[1][place] }
-    }
-
-    #[inline(always)]
-    fn attempt<'s>(&self, stages: &'s Stages<L>, place: usize) -> Attempt<'s> {
-        Attempt {
-            step: stages.dense(place, self.starts[place], self.ends[place]),
-            error: self.errors[place],
-            error_order: stages.tableau.error_order,
-            powers: self.powers(place),
-            magnitude: self.magnitudes[place],
-            furthest: self.furthest[place],
-            slopes: Strided::new(stages.slope(0), place),
-        }
-    }
+enum Scheme<'a, const L: usize> {
+    RungeKutta(RungeKutta<L>),
+    Taylor(Box<Taylor<'a, L>>),
 }
 
 impl<'a, const L: usize> Batch<'a, L> {
-    pub fn new(program: &'a Program, tableau: &'static Tableau) -> Self {
-        let samples = |tape: &'a Tape| (tape, Rows::zeros(tape.outputs() * (tableau.degree() + 2)));
-        let runs = program.layout.stored.chunk_by(|a, b| a + 1 == *b);
+    /// A batch for the lanes that are with one of the explicit steppers.
+    pub fn new(program: &'a Program, options: &Options, stepper: Stepper) -> Self {
+        let (states, mut registers) = (program.layout.states, program.signals.end());
+        let (steps, scheme) = match (stepper == Stepper::Taylor).then(|| program.series()).flatten()
+        {
+            Some(series) => {
+                let taylor = Taylor::new(series, order_for(options.rtol));
+                registers = series.start.end();
+                (taylor.steps(states), Scheme::Taylor(taylor.into()))
+            }
+            None => {
+                let method = RungeKutta::new(program, options.explicit(program).1);
+                (method.steps(states), Scheme::RungeKutta(method))
+            }
+        };
+        let points = Points::beyond(steps.degree).fractions.len();
+        let samples = |tape: &'a Tape| (tape, Rows::zeros(tape.outputs() * points));
+        let (lanes, clocks) = (Lanes::new(program, steps.degree), Clock::zeros().into());
         Self {
-            program,
-            lanes: Lanes::new(program, tableau.degree()),
+            bench: Bench { program, lanes, clocks, registers: Rows::zeros(registers), steps },
+            stepper,
+            scheme,
             occupied: 0,
-            clocks: Clock::zeros().into(),
-            registers: Rows::zeros(program.signals.end()),
-            stages: Stages::new(tableau, program.layout.states),
-            rtol: [1.0; L],
             probes: [
                 (program.guards.outputs() > 0).then(|| samples(&program.guards)),
                 program.follows_signals().then(|| samples(&program.signals)),
             ],
-            stored: runs.map(|run| run[0] as usize..run[0] as usize + run.len()).collect(),
         }
     }
 
     fn restart(&mut self, place: usize) {
-        let lane = self.lanes.at(place);
+        let lane = self.bench.lanes.at(place);
         scatter(
             lane.machine.bank(Bank::Held),
-            &mut self.registers[self.program.layout.bank(Bank::Held)],
+            &mut self.bench.registers[self.bench.program.layout.bank(Bank::Held)],
             place,
         );
-        scatter(lane.machine.states(), &mut self.stages.before, place);
-        scatter(&lane.slopes, self.stages.slope_mut(0), place);
+        scatter(lane.machine.states(), &mut self.bench.steps.before, place);
+        scatter(&lane.slopes, self.bench.steps.slope_mut(0), place);
     }
 
     #[inline(always)]
     fn step_inline(&mut self) -> Leaving {
         let (trial, routine) = self.try_steps();
         let mut next = [Next::Proceed; L];
-        let gliding = if self.stored.is_empty() {
+        let gliding = if self.bench.program.layout.stored.is_empty() {
             routine
         } else {
             self.remember(routine, &trial, &mut next)
@@ -109,16 +87,17 @@ impl<'a, const L: usize> Batch<'a, L> {
         let others = self.occupied & !gliding;
         self.consult(self.occupied & !routine, &trial, &mut next);
 
-        let (mut leaving, mut moving) = (Leaving { done: 0, stiff: 0 }, gliding);
+        let (mut leaving, mut moving) = (Leaving { done: 0, unsuited: 0 }, gliding);
         for place in places(others) {
             moving |= u32::from(next[place] == Next::Proceed) << place;
             leaving.done |= u32::from(next[place] == Next::Done) << place;
-            leaving.stiff |= u32::from(self.lanes.at(place).is_implicit) << place;
+            leaving.unsuited |=
+                u32::from(self.bench.lanes.at(place).stepper != self.stepper) << place;
             if next[place] == Next::Restart {
                 self.restart(place);
             }
         }
-        self.stages.advance(moving);
+        self.bench.steps.advance(moving);
         self.glide(gliding, &trial);
         leaving
     }
@@ -126,57 +105,21 @@ impl<'a, const L: usize> Batch<'a, L> {
     /// All the arithmetic of the steps. Also gives the lanes for which they are routine.
     #[inline(always)]
     fn try_steps(&mut self) -> (Trial<L>, u32) {
-        let (program, &Tableau { nodes, error_order, .. }) = (self.program, self.stages.tableau);
-        let (clocks, registers) = (&mut *self.clocks, &mut *self.registers);
-        let (starts, ends) = (clocks.time, clocks.target);
-        let lengths: Row<L> = each!(|i| ends[i] - starts[i]);
-        // The dense output is left out where nothing will read it.
-        let is_sampled = self.probes.iter().any(Option::is_some);
-        let readers = self.occupied & mask!(L, |i| clocks.calm_until[i] < ends[i]);
-        let last = nodes.len() - 1;
-
-        self.lanes.forget_guesses();
-        registers[Layout::NUDGE] = each!(|i| -resolution(ends[i], clocks.time_scale[i]));
-        // The `take` drops nothing, but the loop compiles to faster code with it.
-        for (stage, &node) in nodes.iter().enumerate().take(last + 1).skip(1) {
-            registers[Layout::TIME] =
-                if node == 1.0 { ends } else { each!(|i| starts[i] + node * lengths[i]) };
-            self.stages.stage_states(
-                stage,
-                program.controlled(),
-                &lengths,
-                &mut registers[program.layout.bank(Bank::State)],
-            );
-            program.rates.run_inline(
-                registers,
-                self.stages.slope_mut(stage),
-                &mut self.lanes,
-                node == nodes[stage - 1],
-            );
+        let trial = match &mut self.scheme {
+            Scheme::RungeKutta(method) => method.attempt(&mut self.bench),
+            Scheme::Taylor(method) => method.attempt(&mut self.bench),
+        };
+        let Bench { clocks, steps, .. } = &mut self.bench;
+        if let Scheme::RungeKutta(method) = &self.scheme {
+            // The dense output is left out where nothing will read it.
+            let readers = match self.probes.iter().any(Option::is_some) {
+                true => self.occupied,
+                false => self.occupied & mask!(L, |i| clocks.calm_until[i] < trial.ends[i]),
+            };
+            method.interpolate(steps, &trial, readers);
         }
-        clocks.evaluations = each!(|i| clocks.evaluations[i] + last as f64);
-        let [errors, magnitudes] = self.stages.errors(program.controlled(), &lengths, &self.rtol);
-
-        let (all, is_shared) = (
-            0..program.layout.states,
-            is_sampled || readers.count_ones() >= SHARED_INTERPOLATION.min(L as u32),
-        );
-        for run in if is_shared { std::slice::from_ref(&all) } else { &self.stored } {
-            self.stages.interpolate(run.clone(), &lengths);
-        }
-        for place in places(if is_shared { 0 } else { readers }) {
-            self.stages.interpolate_lane(place, lengths[place % L]);
-        }
-        let mut powers = [[0.0; L]; 2];
-        for i in 0..L {
-            Powers { now: powers[0][i], later: powers[1][i] } = Powers::of(errors[i], error_order);
-        }
-        let routine =
-            self.occupied & mask!(L, |i| clocks.get(i).is_routine(errors[i], magnitudes[i]));
-        (
-            Trial { starts, ends, errors, magnitudes, furthest: self.lanes.furthest(), powers },
-            routine,
-        )
+        let routine = mask!(L, |i| clocks.get(i).is_routine(trial.errors[i], trial.magnitudes[i]));
+        (trial, self.occupied & routine)
     }
 
     /// Adds routine steps to their histories. Gives the lanes that have moved on.
@@ -184,22 +127,18 @@ impl<'a, const L: usize> Batch<'a, L> {
     fn remember(&mut self, mut routine: u32, trial: &Trial<L>, next: &mut [Next; L]) -> u32 {
         let overlapping = routine & mask!(L, |i| trial.furthest[i] > trial.starts[i]);
         for place in places(overlapping).map(|place| place % L) {
-            let lane = self.lanes.at(place);
-            let agreement = lane.agreement(&trial.attempt(&self.stages, place));
+            let lane = self.bench.lanes.at(place);
+            let agreement = lane.agreement(&trial.attempt(&self.bench.steps, place));
             routine &= !(u32::from(agreement != Agreement::Reached) << place);
             next[place] = Next::Retry;
             if agreement == Agreement::Hopeless {
-                lane.clock = self.clocks.get(place);
-                next[place] = lane.abandon(&trial.attempt(&self.stages, place));
-                self.clocks.set(place, &lane.clock);
+                lane.clock = self.bench.clocks.get(place);
+                next[place] = lane.abandon(&trial.attempt(&self.bench.steps, place));
+                self.bench.clocks.set(place, &lane.clock);
             }
         }
         for place in places(routine).map(|place| place % L) {
-            self.lanes.at(place).remember(&self.stages.dense(
-                place,
-                trial.starts[place],
-                trial.ends[place],
-            ));
+            self.bench.lanes.at(place).remember(&trial.dense(&self.bench.steps, place));
         }
         routine
     }
@@ -209,15 +148,25 @@ impl<'a, const L: usize> Batch<'a, L> {
     fn consult(&mut self, lanes: u32, trial: &Trial<L>, next: &mut [Next; L]) {
         let mut accepted = 0u32;
         for place in places(lanes).map(|place| place % L) {
-            let lane = self.lanes.at(place);
-            lane.clock = self.clocks.get(place);
+            let lane = self.bench.lanes.at(place);
+            lane.clock = self.bench.clocks.get(place);
+            if self.stepper == Stepper::Taylor && !trial.errors[place].is_finite() {
+                lane.turn_to(Stepper::RungeKutta);
+                next[place] = Next::Retry;
+                continue;
+            }
             let checkup = next_checkup(lane.clock.steps as u64);
-            match lane.judge(&trial.attempt(&self.stages, place)) {
+            match lane.judge(&trial.attempt(&self.bench.steps, place)) {
                 Some(verdict) => next[place] = verdict,
                 None => accepted |= 1 << place,
             }
             if lane.clock.steps as u64 == checkup {
-                lane.weigh_stiffness(self.stages.stiffness(place));
+                let Attempt { step, slopes, .. } = trial.attempt(&self.bench.steps, place);
+                let share = match &self.scheme {
+                    Scheme::RungeKutta(method) => method.stiffness(&self.bench.steps, place),
+                    Scheme::Taylor(method) => method.stiffness(&mut lane.machine, &step, slopes),
+                };
+                lane.weigh_stiffness(share);
             }
         }
         // An accepted step is in the history before it is sampled, as it may be read there.
@@ -225,14 +174,14 @@ impl<'a, const L: usize> Batch<'a, L> {
             self.sample(trial);
         }
         for place in places(lanes).map(|place| place % L) {
-            let lane = self.lanes.at(place);
+            let lane = self.bench.lanes.at(place);
             if accepted & 1 << place != 0 {
                 let samples = [0, 1].map(|probe| {
                     self.probes[probe].as_ref().map(|(_, rows)| Strided::new(rows, place))
                 });
-                next[place] = lane.advance(&trial.attempt(&self.stages, place), samples);
+                next[place] = lane.advance(&trial.attempt(&self.bench.steps, place), samples);
             }
-            self.clocks.set(place, &lane.clock);
+            self.bench.clocks.set(place, &lane.clock);
         }
     }
 
@@ -240,7 +189,7 @@ impl<'a, const L: usize> Batch<'a, L> {
     #[inline(always)]
     #[expect(clippy::needless_range_loop, reason = "`i` is the lane in several arrays")]
     fn glide(&mut self, lanes: u32, trial: &Trial<L>) {
-        let (clocks, mut moved) = (&mut *self.clocks, [[0.0; L]; 6]);
+        let (clocks, mut moved) = (&mut *self.bench.clocks, [[0.0; L]; 6]);
         for i in 0..L {
             let mut clock = clocks.get(i);
             clock.accept(trial.powers(i));
@@ -257,30 +206,28 @@ impl<'a, const L: usize> Batch<'a, L> {
     }
 
     #[inline(always)]
-    fn sample(&mut self, Trial { starts, ends, .. }: &Trial<L>) {
-        self.lanes.forget_guesses();
+    fn sample(&mut self, Trial { starts, ends, units, .. }: &Trial<L>) {
+        self.bench.lanes.forget_guesses();
         let (points, states) =
-            (Points::beyond(self.stages.tableau.degree()), self.program.layout.bank(Bank::State));
+            (Points::beyond(self.bench.steps.degree), self.bench.program.layout.bank(Bank::State));
         let last = points.fractions.len() - 1;
         for point in 0..=last {
             let times: Row<L> = each!(|i| points.time(point, starts[i], ends[i]));
             let side = if point == 0 { 1.0 } else { -1.0 };
-            self.registers[Layout::TIME] = times;
-            self.registers[Layout::NUDGE] =
-                each!(|i| side * resolution(times[i], self.clocks.time_scale[i]));
-            let own = &mut self.registers[states.clone()];
+            self.bench.registers[Layout::TIME] = times;
+            self.bench.registers[Layout::NUDGE] =
+                each!(|i| side * resolution(times[i], self.bench.clocks.time_scale[i]));
+            let own = &mut self.bench.registers[states.clone()];
             match point {
-                0 => own.copy_from_slice(&self.stages.before),
-                _ if point == last => own.copy_from_slice(&self.stages.after),
-                _ => self
-                    .stages
-                    .states_at(&each!(|i| (times[i] - starts[i]) / (ends[i] - starts[i])), own),
+                0 => own.copy_from_slice(&self.bench.steps.before),
+                _ if point == last => own.copy_from_slice(&self.bench.steps.after),
+                _ => self.bench.steps.states_at(&each!(|i| (times[i] - starts[i]) / units[i]), own),
             }
             for (tape, samples) in self.probes.iter_mut().flatten() {
                 tape.run(
-                    &mut self.registers,
+                    &mut self.bench.registers,
                     &mut samples[point * tape.outputs()..],
-                    &mut self.lanes,
+                    &mut self.bench.lanes,
                 );
             }
         }
@@ -289,32 +236,35 @@ impl<'a, const L: usize> Batch<'a, L> {
 
 impl<'a, const L: usize> Lockstep<'a> for Batch<'a, L> {
     fn insert(&mut self, place: usize, lane: Box<Lane<'a>>) {
-        let Program { layout, rates, guards, signals, .. } = self.program;
+        let Program { layout, rates, guards, signals, .. } = self.bench.program;
         for range in
             [layout.bank(Bank::Varied), rates.prepared(), guards.prepared(), signals.prepared()]
         {
             scatter(
                 lane.machine.registers[range.clone()].as_flattened(),
-                &mut self.registers[range],
+                &mut self.bench.registers[range],
                 place,
             );
         }
-        self.rtol[place] = lane.machine.rtol;
-        scatter(&lane.machine.floors, &mut self.stages.floors, place);
-        self.clocks.set(place, &lane.clock);
-        self.lanes.insert(place, lane);
+        if let Scheme::Taylor(method) = &mut self.scheme {
+            method.prepare(&lane.machine, &mut self.bench.registers, place);
+        }
+        self.bench.steps.rtol[place] = lane.machine.rtol;
+        scatter(&lane.machine.floors, &mut self.bench.steps.floors, place);
+        self.bench.clocks.set(place, &lane.clock);
+        self.bench.lanes.insert(place, lane);
         self.occupied |= 1 << place;
         self.restart(place);
     }
 
     fn remove(&mut self, place: usize) -> Box<Lane<'a>> {
-        let mut lane = self.lanes.remove(place);
-        lane.clock = self.clocks.get(place);
-        Strided::new(&self.stages.before, place).copy_to(0, lane.machine.states_mut());
-        Strided::new(self.stages.slope(0), place).copy_to(0, &mut lane.slopes);
+        let mut lane = self.bench.lanes.remove(place);
+        lane.clock = self.bench.clocks.get(place);
+        Strided::new(&self.bench.steps.before, place).copy_to(0, lane.machine.states_mut());
+        Strided::new(self.bench.steps.slope(0), place).copy_to(0, &mut lane.slopes);
         self.occupied &= !(1 << place);
         // An empty place takes steps of no length.
-        self.clocks.set(place, &Clock::default());
+        self.bench.clocks.set(place, &Clock::default());
         lane
     }
 
@@ -326,7 +276,7 @@ impl<'a, const L: usize> Lockstep<'a> for Batch<'a, L> {
     }
 
     fn lane(&mut self, place: usize) -> &mut Lane<'a> {
-        self.lanes.at(place)
+        self.bench.lanes.at(place)
     }
 }
 

@@ -180,7 +180,7 @@ const SHIFT: f64 = (1u64 << 52) as f64;
 
 /// Within 0.01 of the logarithm, which is ample here, at a tenth of the cost of `powf`.
 #[inline(always)]
-fn rough_log2(x: f64) -> f64 {
+pub fn rough_log2(x: f64) -> f64 {
     let bits = x.to_bits();
     let fraction = f64::from_bits(bits & ((1 << 52) - 1) | 1.0f64.to_bits()) - 1.0;
     let exponent = f64::from_bits(bits >> 52 | SHIFT.to_bits()) - (SHIFT + 1023.0);
@@ -188,7 +188,7 @@ fn rough_log2(x: f64) -> f64 {
 }
 
 #[inline(always)]
-fn rough_exp2(x: f64) -> f64 {
+pub fn rough_exp2(x: f64) -> f64 {
     let shifted = (x + 1022.5) + SHIFT;
     let fraction = x - (shifted - (SHIFT + 1023.0));
     f64::from_bits(shifted.to_bits() << 52) * (1.0 + fraction * (0.657 + 0.343 * fraction))

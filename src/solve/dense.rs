@@ -1,5 +1,7 @@
 //! One lane's view of a step that a method has tried.
 
+use crate::tape::each;
+
 /// Every `stride`th value of a slice: one lane of an array of rows.
 #[derive(Clone, Copy)]
 pub struct Strided<'a> {
@@ -29,35 +31,42 @@ impl<'a> Strided<'a> {
     }
 }
 
-/// A step from `start` to `end`, with the solution in it as a polynomial in θ, from 0 to 1.
+/// A step from `start` to `end`, with the solution in it as a polynomial in θ.
 #[derive(Clone, Copy)]
 pub struct Dense<'a> {
     pub start: f64,
     pub end: f64,
-    pub states: usize,
+    /// The time in which θ grows from 0 to 1.
+    pub unit: f64,
     pub degree: usize,
     pub before: Strided<'a>,
     pub after: Strided<'a>,
-    /// Those of θ for all states, then those of θ², and so on.
+    /// `width` of them for θ, of which the states' come first, then as many for θ², and so on.
     pub coefficients: Strided<'a>,
+    pub width: usize,
 }
 
 impl Dense<'_> {
     #[inline]
     pub fn fraction(&self, time: f64) -> f64 {
-        (time - self.start) / (self.end - self.start)
+        (time - self.start) / self.unit
     }
 
     #[inline(always)]
     pub fn value(&self, state: usize, theta: f64) -> f64 {
+        self.values([state], theta)[0]
+    }
+
+    /// Several sums side by side take no longer than one.
+    #[inline(always)]
+    fn values<const N: usize>(&self, states: [usize; N], theta: f64) -> [f64; N] {
         let Strided { values, stride } = self.coefficients;
-        let (mut sum, gap) = (0.0, self.states * stride);
-        let mut at = self.degree * gap + state * stride;
-        while at >= gap {
-            at -= gap;
-            sum = (sum + values[at]) * theta;
+        let mut sums = [0.0; N];
+        for power in (0..self.degree).rev() {
+            let terms = &values[power * self.width * stride..];
+            sums = each!(|i| (sums[i] + terms[states[i] * stride]) * theta);
         }
-        sum + self.before.get(state)
+        each!(|i| sums[i] + self.before.get(states[i]))
     }
 
     /// Writes all states at `time`.
@@ -65,8 +74,13 @@ impl Dense<'_> {
         if time >= self.end {
             return self.after.copy_to(0, out);
         }
-        let theta = self.fraction(time).max(0.0);
-        out.iter_mut().enumerate().for_each(|(state, slot)| *slot = self.value(state, theta));
+        let (theta, count) = (self.fraction(time).max(0.0), out.len());
+        for first in (0..count).step_by(4) {
+            let states = [0, 1, 2, 3].map(|offset| (first + offset).min(count - 1));
+            for (state, value) in states.into_iter().zip(self.values(states, theta)) {
+                out[state] = value;
+            }
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use super::jumps::Jumps;
 use super::lane::Lane;
 use super::lockstep::{Leaving, Lockstep};
 use super::machine::Machine;
-use super::options::Options;
+use super::options::{Options, Stepper};
 use super::propensities::FEW;
 use super::recorder::Recorder;
 use crate::compile::{Program, Rows};
@@ -39,6 +39,7 @@ pub fn solve_many(program: &Program, options: &Options, jobs: &[Job]) -> Vec<Out
     let mut queue = Queue {
         jobs: jobs.iter().enumerate(),
         started: Vec::new(),
+        without_series: Vec::new(),
         outcomes,
         alone: Alone::new(program, options),
     };
@@ -52,16 +53,18 @@ pub fn solve_many(program: &Program, options: &Options, jobs: &[Job]) -> Vec<Out
             queue.share::<NARROW>(|| Box::new(Jumps::<NARROW>::new(program, reactions, code)), 3);
         }
         None if program.suits_lanes() => {
-            queue.share::<WIDTH>(
-                || Box::new(Batch::<WIDTH>::new(program, options.explicit(program).1)),
-                FEWEST_LANES,
-            );
+            let batch =
+                |stepper| move || Box::new(Batch::<WIDTH>::new(program, options, stepper)) as _;
+            if options.first_stepper(program) == Stepper::Taylor {
+                queue.share::<WIDTH>(batch(Stepper::Taylor), FEWEST_LANES);
+                queue.finish_rest();
+                queue.started = std::mem::take(&mut queue.without_series);
+            }
+            queue.share::<WIDTH>(batch(Stepper::RungeKutta), FEWEST_LANES);
         }
         _ => {}
     }
-    while let Some((index, lane)) = queue.next_lane() {
-        queue.finish_alone(index, lane);
-    }
+    queue.finish_rest();
     queue.outcomes
 }
 
@@ -81,6 +84,8 @@ struct Queue<'a, 'j> {
     jobs: std::iter::Enumerate<std::slice::Iter<'j, Job<'j>>>,
     /// Lanes that were left over when too few shared a batch.
     started: Vec<(usize, Box<Lane<'a>>)>,
+    /// Lanes that the Taylor method has given up.
+    without_series: Vec<(usize, Box<Lane<'a>>)>,
     outcomes: Vec<Outcome>,
     alone: Alone<'a>,
 }
@@ -90,7 +95,7 @@ impl<'a> Queue<'a, '_> {
         while self.started.is_empty() {
             let (index, job) = self.jobs.next()?;
             match Lane::start(self.alone.program, self.alone.options, job) {
-                Ok(lane) if lane.is_implicit => self.finish_alone(index, lane),
+                Ok(lane) if lane.stepper == Stepper::Radau => self.finish_alone(index, lane),
                 Ok(lane) => return Some((index, lane)),
                 Err(outcome) => self.outcomes[index] = outcome,
             }
@@ -100,6 +105,12 @@ impl<'a> Queue<'a, '_> {
 
     fn finish_alone(&mut self, index: usize, lane: Box<Lane<'a>>) {
         self.outcomes[index] = self.alone.finish(lane, &mut |_, _| true);
+    }
+
+    fn finish_rest(&mut self) {
+        while let Some((index, lane)) = self.next_lane() {
+            self.finish_alone(index, lane);
+        }
     }
 
     /// Solves on `L` lanes, refilling each as it ends, while at least `fewest` are in use.
@@ -125,12 +136,13 @@ impl<'a> Queue<'a, '_> {
                 );
             }
             interrupt::spend(L * self.alone.program.registers);
-            let Leaving { done, stiff } = method.step();
-            for place in places(done | stiff) {
-                let mut lane = method.remove(place);
-                match done & 1 << place {
-                    0 => self.finish_alone(job_in[place], lane),
-                    _ => self.outcomes[job_in[place]] = lane.finish(),
+            let Leaving { done, unsuited } = method.step();
+            for place in places(done | unsuited) {
+                let (index, mut lane) = (job_in[place], method.remove(place));
+                match lane.stepper {
+                    _ if done & 1 << place != 0 => self.outcomes[index] = lane.finish(),
+                    Stepper::RungeKutta => self.without_series.push((index, lane)),
+                    _ => self.finish_alone(index, lane),
                 }
                 vacant |= 1 << place;
             }
@@ -142,16 +154,17 @@ impl<'a> Queue<'a, '_> {
 struct Alone<'a> {
     program: &'a Program,
     options: &'a Options,
-    explicit: Option<Box<dyn Lockstep<'a> + 'a>>,
+    /// By their steppers.
+    explicit: [Option<Box<dyn Lockstep<'a> + 'a>>; 2],
 }
 
 impl<'a> Alone<'a> {
     fn new(program: &'a Program, options: &'a Options) -> Self {
-        Self { program, options, explicit: None }
+        Self { program, options, explicit: [None, None] }
     }
 
     fn finish(&mut self, mut lane: Box<Lane<'a>>, drain: Drain) -> Outcome {
-        let (program, (name, tableau)) = (self.program, self.options.explicit(self.program));
+        let (program, options) = (self.program, self.options);
         let mut attempts = 0u64;
         let mut is_wanted = |lane: &mut Lane| {
             interrupt::spend(program.registers);
@@ -163,26 +176,28 @@ impl<'a> Alone<'a> {
             }
         };
         loop {
-            if let Some(jacobian) = lane.is_implicit.then(|| program.jacobian()).flatten() {
+            if let Some(jacobian) =
+                (lane.stepper == Stepper::Radau).then(|| program.jacobian()).flatten()
+            {
                 let mut radau = Radau::new(&mut lane, jacobian);
-                while lane.is_implicit {
+                while lane.stepper == Stepper::Radau {
                     if radau.step(&mut lane) || !is_wanted(&mut lane) {
                         return lane.finish();
                     }
                 }
                 radau.hand_back(&mut lane);
-                lane.work.uses(name);
             }
-            let method = self.explicit.get_or_insert_with(|| match program.jumps() {
-                Some((reactions, code)) => Box::new(Jumps::<1>::new(program, reactions, code)),
-                None => Box::new(Batch::<1>::new(program, tableau)),
-            });
+            let method =
+                self.explicit[lane.stepper as usize].get_or_insert_with(|| match program.jumps() {
+                    Some((reactions, code)) => Box::new(Jumps::<1>::new(program, reactions, code)),
+                    None => Box::new(Batch::<1>::new(program, options, lane.stepper)),
+                });
             method.insert(0, lane);
             let is_done = loop {
-                let Leaving { done, stiff } = method.step();
+                let Leaving { done, unsuited } = method.step();
                 if done != 0 || !is_wanted(method.lane(0)) {
                     break true;
-                } else if stiff != 0 {
+                } else if unsuited != 0 {
                     break false;
                 }
             };

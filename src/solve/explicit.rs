@@ -1,49 +1,27 @@
 //! The arithmetic of an explicit Runge-Kutta step, on all lanes at once.
-//!
-//! Every array is flat: all lanes of the first state, then of the second, and so on. The kernels go
-//! through them [`WIDTH`] numbers at a time, whether those are lanes or the states of one solve.
 
 use std::ops::Range;
 
-use super::clock::larger;
-use super::dense::{Dense, Strided};
+use super::clock::{Powers, larger, resolution};
+use super::steps::{Bench, Steps, Trial, in_turns, put, turn};
 use super::tableau::Tableau;
-use crate::tape::{Choice, Row, Rows, WIDTH, each};
+use crate::compile::Program;
+use crate::tape::{Bank, Layout, Row, WIDTH, each, places};
 
-pub struct Stages<const L: usize> {
-    pub tableau: &'static Tableau,
-    states: usize,
-    pub before: Rows<L>,
-    pub after: Rows<L>,
-    /// The absolute tolerances.
-    pub floors: Rows<L>,
-    /// The slopes of each stage in turn.
-    slopes: Rows<L>,
-    coefficients: Rows<L>,
+/// For this many lanes, one dense output for all is cheaper than one for each.
+const SHARED_INTERPOLATION: u32 = 3;
+
+pub struct RungeKutta<const L: usize> {
+    tableau: &'static Tableau,
     stage_weights: Vec<Weights>,
     error_weights: Vec<Weights>,
     dense_weights: Vec<Weights>,
+    /// The runs of states whose dense output is stored.
+    stored: Vec<Range<usize>>,
 }
 
 /// The weights that are not zero, each with the offset of its stage among the flat slopes.
 type Weights = Vec<(usize, f64)>;
-
-/// Runs `$work` for each turn of `$range`, with `$at` its offset and `$n` its constant length.
-macro_rules! in_turns {
-    ($range:expr, |$at:ident, $n:ident| $work:expr) => {{
-        let Range { start: mut $at, end } = $range;
-        while $at + WIDTH <= end {
-            const $n: usize = WIDTH;
-            $work;
-            $at += WIDTH;
-        }
-        while L == 1 && $at < end {
-            const $n: usize = 1;
-            $work;
-            $at += 1;
-        }
-    }};
-}
 
 /// Runs `$work` with the few weights of a low-order method as an array, whose loop is unrolled
 /// and whose values stay in registers.
@@ -59,16 +37,6 @@ macro_rules! unrolled {
             $work
         }
     };
-}
-
-#[inline(always)]
-fn turn<const N: usize>(values: &[f64], at: usize) -> &Row<N> {
-    values[at..at + N].try_into().expect("the slice has that length")
-}
-
-#[inline(always)]
-fn put<const N: usize>(values: &mut [f64], at: usize, row: Row<N>) {
-    values[at..at + N].copy_from_slice(&row);
 }
 
 #[inline(always)]
@@ -104,8 +72,9 @@ fn interpolate_turn<const N: usize>(
     }
 }
 
-impl<const L: usize> Stages<L> {
-    pub fn new(tableau: &'static Tableau, states: usize) -> Self {
+impl<const L: usize> RungeKutta<L> {
+    pub fn new(program: &Program, tableau: &'static Tableau) -> Self {
+        let states = program.layout.states;
         let sparse = |rows: &[&[f64]]| -> Vec<Weights> {
             let offsets = || (0..).map(|stage| stage * states * L);
             rows.iter()
@@ -114,15 +83,10 @@ impl<const L: usize> Stages<L> {
                 })
                 .collect()
         };
-        let rows = |arrays: usize| Rows::zeros(arrays * states);
+        let runs = program.layout.stored.chunk_by(|a, b| a + 1 == *b);
         Self {
             tableau,
-            states,
-            before: rows(1),
-            after: rows(1),
-            floors: rows(1),
-            slopes: rows(tableau.nodes.len()),
-            coefficients: rows(tableau.degree()),
+            stored: runs.map(|run| run[0] as usize..run[0] as usize + run.len()).collect(),
             stage_weights: sparse(tableau.stages),
             error_weights: sparse(
                 &[tableau.errors, &[tableau.defect][..usize::from(!tableau.defect.is_empty())]]
@@ -132,20 +96,59 @@ impl<const L: usize> Stages<L> {
         }
     }
 
-    #[inline(always)]
-    pub fn slope(&self, stage: usize) -> &[Row<L>] {
-        &self.slopes[stage * self.states..][..self.states]
+    pub fn steps(&self, states: usize) -> Steps<L> {
+        Steps::new(
+            states,
+            self.tableau.nodes.len(),
+            self.tableau.solution,
+            self.tableau.degree(),
+            0..states,
+        )
     }
 
+    /// Takes the planned steps.
     #[inline(always)]
-    pub fn slope_mut(&mut self, stage: usize) -> &mut [Row<L>] {
-        &mut self.slopes[stage * self.states..][..self.states]
+    pub fn attempt(&self, bench: &mut Bench<L>) -> Trial<L> {
+        let Bench { program, lanes, clocks, registers, steps } = bench;
+        let (registers, &Tableau { nodes, error_order, .. }) = (&mut **registers, self.tableau);
+        let (starts, ends) = (clocks.time, clocks.target);
+        let lengths: Row<L> = each!(|i| ends[i] - starts[i]);
+        let last = nodes.len() - 1;
+
+        lanes.forget_guesses();
+        registers[Layout::NUDGE] = each!(|i| -resolution(ends[i], clocks.time_scale[i]));
+        // The `take` drops nothing, but the loop compiles to faster code with it.
+        for (stage, &node) in nodes.iter().enumerate().take(last + 1).skip(1) {
+            registers[Layout::TIME] =
+                if node == 1.0 { ends } else { each!(|i| starts[i] + node * lengths[i]) };
+            let states = &mut registers[program.layout.bank(Bank::State)];
+            self.stage_states(steps, stage, program.controlled(), &lengths, states);
+            let is_same_time = node == nodes[stage - 1];
+            program.rates.run_inline(registers, steps.slope_mut(stage), lanes, is_same_time);
+        }
+        clocks.evaluations = each!(|i| clocks.evaluations[i] + last as f64);
+        let [errors, magnitudes] = self.errors(steps, program.controlled(), &lengths);
+        let mut powers = [[0.0; L]; 2];
+        for i in 0..L {
+            Powers { now: powers[0][i], later: powers[1][i] } = Powers::of(errors[i], error_order);
+        }
+        Trial {
+            starts,
+            ends,
+            units: lengths,
+            errors,
+            error_order,
+            magnitudes,
+            furthest: lanes.furthest(),
+            powers,
+        }
     }
 
     /// Writes the states at which `stage` is evaluated. Only the `controlled` ones are read there.
     #[inline(always)]
-    pub fn stage_states(
-        &mut self,
+    fn stage_states(
+        &self,
+        steps: &mut Steps<L>,
         stage: usize,
         controlled: usize,
         lengths: &Row<L>,
@@ -153,14 +156,14 @@ impl<const L: usize> Stages<L> {
     ) {
         let (weights, out, lengths) =
             (&self.stage_weights[stage - 1], out.as_flattened_mut(), *lengths);
-        let (before, slopes) = (self.before.as_flattened(), self.slopes.as_flattened());
+        let (before, slopes) = (steps.before.as_flattened(), steps.slopes.as_flattened());
         let needed = if stage == self.tableau.solution { before.len() } else { controlled * L };
         unrolled!(weights => in_turns!(0..needed, |at, N| {
             let (sum, start) = (weighted::<N>(weights, slopes, at), turn::<N>(before, at));
             put::<N>(out, at, each!(|i| lengths[i % L].mul_add(sum[i], start[i])));
         }));
         if stage == self.tableau.solution {
-            let after = self.after.as_flattened_mut();
+            let after = steps.after.as_flattened_mut();
             in_turns!(0..before.len(), |at, N| put::<N>(after, at, *turn(out, at)));
         }
     }
@@ -168,12 +171,13 @@ impl<const L: usize> Stages<L> {
     /// For each lane, the largest error of its first `controlled` states in units of the
     /// tolerance, and the largest of those states. The error is NaN if any is.
     #[inline(always)]
-    pub fn errors(&self, controlled: usize, lengths: &Row<L>, rtol: &Row<L>) -> [Row<L>; 2] {
+    fn errors(&self, steps: &Steps<L>, controlled: usize, lengths: &Row<L>) -> [Row<L>; 2] {
+        let rtol = &steps.rtol;
         let [before, after, slopes, floors] = [
-            self.before.as_flattened(),
-            self.after.as_flattened(),
-            self.slopes.as_flattened(),
-            self.floors.as_flattened(),
+            steps.before.as_flattened(),
+            steps.after.as_flattened(),
+            steps.slopes.as_flattened(),
+            steps.floors.as_flattened(),
         ];
         let (mut norms, mut magnitude) = ([[0.0; L]; 3], [0.0; L]);
         for (weights, norm) in self.error_weights.iter().zip(&mut norms) {
@@ -211,95 +215,47 @@ impl<const L: usize> Stages<L> {
         [each!(|i| larger(defect[i], blended[i]) + 0.0 * defect[i]), magnitude]
     }
 
-    /// Computes the dense output of some states.
+    /// Computes the dense output of the stored states, and of all states in the lanes whose bits
+    /// are set.
     #[inline(always)]
-    pub fn interpolate(&mut self, states: Range<usize>, lengths: &Row<L>) {
-        let (slopes, coefficients, size) =
-            (self.slopes.as_flattened(), self.coefficients.as_flattened_mut(), self.states * L);
-        in_turns!(states.start * L..states.end * L, |at, N| {
-            interpolate_turn::<N>(
-                &self.dense_weights,
-                slopes,
-                coefficients,
-                size,
-                at,
-                each!(|i| lengths[i % L]),
-            );
-        });
-    }
-
-    /// Computes the dense output of all states in one lane.
-    #[inline(always)]
-    pub fn interpolate_lane(&mut self, lane: usize, length: f64) {
-        let (slopes, coefficients, size) =
-            (self.slopes.as_flattened(), self.coefficients.as_flattened_mut(), self.states * L);
-        for at in (lane..size).step_by(L) {
-            interpolate_turn(&self.dense_weights, slopes, coefficients, size, at, [length]);
+    pub fn interpolate(&self, steps: &mut Steps<L>, trial: &Trial<L>, lanes: u32) {
+        let (slopes, coefficients) =
+            (steps.slopes.as_flattened(), steps.coefficients.as_flattened_mut());
+        let (all, size, weights) = (0..steps.states, steps.states * L, &self.dense_weights);
+        let lengths = &trial.units;
+        let is_shared = lanes.count_ones() >= SHARED_INTERPOLATION.min(L as u32);
+        for run in if is_shared { std::slice::from_ref(&all) } else { &self.stored } {
+            in_turns!(run.start * L..run.end * L, |at, N| {
+                interpolate_turn::<N>(
+                    weights,
+                    slopes,
+                    coefficients,
+                    size,
+                    at,
+                    each!(|i| lengths[i % L]),
+                );
+            });
         }
-    }
-
-    /// Writes the states at the same fraction of each lane's step, rounded as [`Dense::at`] does.
-    #[inline(always)]
-    pub fn states_at(&self, fractions: &Row<L>, out: &mut [Row<L>]) {
-        let (before, coefficients) = (self.before.as_flattened(), self.coefficients.as_flattened());
-        let (degree, size, out) = (self.tableau.degree(), self.states * L, out.as_flattened_mut());
-        in_turns!(0..size, |at, N| {
-            let mut sum = [0.0; N];
-            for power in (0..degree).rev() {
-                let term = turn::<N>(coefficients, power * size + at);
-                sum = each!(|i| (sum[i] + term[i]) * fractions[i % L]);
+        for lane in places(if is_shared { 0 } else { lanes }) {
+            for at in (lane..size).step_by(L) {
+                interpolate_turn(weights, slopes, coefficients, size, at, [lengths[lane % L]]);
             }
-            let start = turn::<N>(before, at);
-            put::<N>(out, at, each!(|i| sum[i] + start[i]));
-        });
-    }
-
-    #[inline(always)]
-    pub fn dense(&self, lane: usize, start: f64, end: f64) -> Dense<'_> {
-        Dense {
-            start,
-            end,
-            states: self.states,
-            degree: self.tableau.degree(),
-            before: Strided::new(&self.before, lane),
-            after: Strided::new(&self.after, lane),
-            coefficients: Strided::new(&self.coefficients, lane),
         }
     }
 
     /// The step times the fastest rate in the equations, as a share of the method's limit. The
     /// last two stages are at one time, so their difference probes the Jacobian (Hairer, 1996).
-    pub fn stiffness(&self, lane: usize) -> f64 {
+    pub fn stiffness(&self, steps: &Steps<L>, lane: usize) -> f64 {
         let Tableau { stages, solution, stability, .. } = *self.tableau;
         let (last, previous) = (stages[solution - 1], stages[solution - 2]);
         let (mut response, mut probe) = (0.0, 0.0);
-        for state in 0..self.states {
-            let slope = |stage: usize| self.slopes[stage * self.states + state][lane];
+        for state in 0..steps.states {
+            let slope = |stage: usize| steps.slopes[stage * steps.states + state][lane];
             let moved = (0..solution)
                 .map(|stage| (last[stage] - previous.get(stage).unwrap_or(&0.0)) * slope(stage));
             probe = larger(moved.sum::<f64>().abs(), probe);
             response = larger((slope(solution) - slope(solution - 1)).abs(), response);
         }
         if probe > 0.0 { response / probe / stability } else { 0.0 }
-    }
-
-    /// Makes the end of the step its start, in the lanes whose bits are set.
-    #[inline(always)]
-    pub fn advance(&mut self, lanes: u32) {
-        let (first, rest) = self.slopes.split_at_mut(self.states);
-        let last = &rest[(self.tableau.solution - 1) * self.states..][..self.states];
-        if L == 1 {
-            if lanes != 0 {
-                std::mem::swap(&mut self.before, &mut self.after);
-                first.copy_from_slice(last);
-            }
-            return;
-        }
-        let choice = Choice::of(lanes);
-        for (old, new) in [(&mut *self.before, &*self.after), (first, last)] {
-            for (old, new) in old.iter_mut().zip(new) {
-                choice.update(old, new);
-            }
-        }
     }
 }

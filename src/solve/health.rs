@@ -79,7 +79,8 @@ impl Growth {
         if self.since.1 > 0 {
             self.longest_pace = self.longest_pace.max(pace);
         }
-        (self.last_pace, self.since, self.record) = (pace, (time, steps), 10.0 * magnitude);
+        (self.last_pace, self.since, self.record) =
+            (pace, (time, steps), LARGEST.min(10.0 * magnitude));
         let is_vast = magnitude > 1e30 * self.scale && collapse > 30.0;
         let is_costly = self.shrinking >= 3 && taken > 20_000 && collapse > 1000.0;
         self.is_suspect = magnitude > 1e10 * self.scale && collapse > 3.0;
@@ -88,6 +89,11 @@ impl Growth {
             () if magnitude > LARGEST => Err(Cause::Overflow),
             () => Ok(()),
         }
+    }
+
+    /// The steps of another method are shorter by nature, which is no collapse.
+    pub fn forget_pace(&mut self) {
+        (self.longest_pace, self.last_pace) = (0.0, 0.0);
     }
 
     pub fn has_soared(&self, magnitude: f64) -> bool {

@@ -137,7 +137,7 @@ impl<'a> History<'a> {
         if width == 0 {
             return;
         }
-        let coefficients = self.new_guess(step.start, 1.0 / (step.end - step.start));
+        let coefficients = self.new_guess(step.start, 1.0 / step.unit);
         let (own, unused) = coefficients.split_at_mut((step.degree + 1) * width);
         if !unused.is_empty() {
             unused.fill(0.0);
@@ -147,7 +147,7 @@ impl<'a> History<'a> {
             step.before.copy_to(first, values);
             let powers = rest.chunks_exact_mut(width).enumerate();
             return powers.for_each(|(power, row)| {
-                step.coefficients.copy_to(power * step.states + first, row)
+                step.coefficients.copy_to(power * step.width + first, row)
             });
         }
         for (channel, &state) in stored.iter().enumerate() {
@@ -155,7 +155,7 @@ impl<'a> History<'a> {
             let (mut to, mut from) = (channel + width, state as usize);
             while to < own.len() {
                 own[to] = step.coefficients.get(from);
-                (to, from) = (to + width, from + step.states);
+                (to, from) = (to + width, from + step.width);
             }
         }
     }

@@ -12,7 +12,7 @@ use super::dense::{Dense, Strided, largest};
 use super::lane::{Attempt, Lane, Next};
 use super::linear::{Factors, Linearization};
 use super::machine::{Machine, Side};
-use super::options::Method;
+use super::options::Stepper;
 use crate::compile::Jacobian;
 
 const STAGES: usize = 5;
@@ -96,7 +96,6 @@ pub struct Radau<'a> {
 impl<'a> Radau<'a> {
     /// Takes over a lane at its machine's states and its slopes.
     pub fn new(lane: &mut Lane, jacobian: &'a Jacobian) -> Self {
-        lane.work.uses(Method::Radau);
         lane.machine.past.history.widen(STAGES);
         let states = lane.slopes.len();
         let mut radau = Self {
@@ -157,15 +156,17 @@ impl<'a> Radau<'a> {
             Next::Retry | Next::Done => return next == Next::Done,
         }
         let reach = (end - start) * self.linearization.norm;
-        lane.is_implicit =
-            !lane.stiffness.as_mut().is_some_and(|stiffness| stiffness.wants_explicit(reach));
+        if lane.stiffness.as_mut().is_some_and(|stiffness| stiffness.wants_explicit(reach)) {
+            lane.turn_to(Stepper::RungeKutta);
+        }
         false
     }
 
     fn dense(&self, start: f64, end: f64) -> Dense<'_> {
         let [before, after, coefficients] =
             [&self.before, &self.after, &self.coefficients].map(|rows| Strided::new(rows, 0));
-        Dense { start, end, states: self.before.len(), degree: STAGES, before, after, coefficients }
+        let (unit, width) = (end - start, self.before.len());
+        Dense { start, end, unit, degree: STAGES, before, after, coefficients, width }
     }
 
     /// The error of the step, or else what stands for it if the stages could not be solved.

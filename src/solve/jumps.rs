@@ -234,6 +234,6 @@ impl<'a, const L: usize> Lockstep<'a> for Jumps<'a, L> {
                 0
             },
         );
-        Leaving { done, stiff: 0 }
+        Leaving { done, unsuited: 0 }
     }
 }

@@ -19,5 +19,6 @@ pub trait Lockstep<'a> {
 /// The lanes that cannot go on where they are, as bits.
 pub struct Leaving {
     pub done: u32,
-    pub stiff: u32,
+    /// Those that have turned to another stepper.
+    pub unsuited: u32,
 }

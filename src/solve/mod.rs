@@ -34,8 +34,10 @@ mod probe;
 mod propensities;
 mod recorder;
 mod statistics;
+mod steps;
 mod switches;
 mod tableau;
+mod taylor;
 
 pub use dense::largest;
 pub use driver::{planned_rows, solve_many, solve_one};

@@ -1,12 +1,12 @@
 //! How to solve, and what it took.
 
 use super::tableau::{DOP853, TSIT5, Tableau};
-use crate::compile::{Program, Watched};
+use crate::compile::{Event, Program, Trigger, Watched};
 
 /// A numerical method.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Method {
-    /// An explicit method that suits the tolerance, and Radau while the equations are stiff.
+    /// An explicit method that suits the equations and the tolerance, and Radau while the equations are stiff.
     #[default]
     Auto,
     /// Tsitouras's explicit method of order 5.
@@ -15,15 +15,26 @@ pub enum Method {
     Dop853,
     /// The implicit Radau IIA method of order 9, for stiff equations.
     Radau,
+    /// A Taylor method whose order suits the tolerance, for smooth ordinary equations.
+    Taylor,
+}
+
+/// The kinds of method, which a solve may change between as it goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stepper {
+    Taylor,
+    RungeKutta,
+    Radau,
 }
 
 impl Method {
     /// Every method, under the name that `--method` takes.
-    pub const NAMED: [(&str, Self); 4] = [
+    pub const NAMED: [(&str, Self); 5] = [
         ("auto", Self::Auto),
         ("tsit5", Self::Tsit5),
         ("dop853", Self::Dop853),
         ("radau", Self::Radau),
+        ("taylor", Self::Taylor),
     ];
 
     /// The name that `--method` takes.
@@ -69,7 +80,29 @@ impl Options {
         Self { rtol: factor * self.rtol, atol: self.atol.map(|atol| factor * atol), ..self.clone() }
     }
 
-    /// The explicit method for a program. Long steps pay only where few breakpoints cut them short.
+    /// What a solve starts with.
+    pub(super) fn first_stepper(&self, program: &Program) -> Stepper {
+        // Long steps gain nothing if they are all cut short.
+        let is_unbroken = || {
+            let is_periodic = |event: &Event| matches!(event.trigger, Trigger::Every(_));
+            !program.is_random()
+                && program.tables.is_empty()
+                && !program.events.iter().any(is_periodic)
+        };
+        let wants_series = match self.method {
+            Method::Auto => self.rtol <= 1e-4 && program.suits_lanes() && is_unbroken(),
+            method => method == Method::Taylor,
+        };
+        match self.method {
+            _ if wants_series && program.series().is_some() => Stepper::Taylor,
+            Method::Radau if program.jumps().is_none() && program.jacobian().is_some() => {
+                Stepper::Radau
+            }
+            _ => Stepper::RungeKutta,
+        }
+    }
+
+    /// The Runge-Kutta method for a program. Long steps pay only where few breakpoints cut them short.
     pub(super) fn explicit(&self, program: &Program) -> (Method, &'static Tableau) {
         let high_order_below = match (
             program.watches.iter().all(|watch| watch.heralds || watch.what == Watched::Delay),
@@ -81,7 +114,9 @@ impl Options {
         };
         match self.method {
             Method::Dop853 => (Method::Dop853, &DOP853),
-            Method::Auto if self.rtol < high_order_below => (Method::Dop853, &DOP853),
+            Method::Auto | Method::Taylor if self.rtol < high_order_below => {
+                (Method::Dop853, &DOP853)
+            }
             _ => (Method::Tsit5, &TSIT5),
         }
     }

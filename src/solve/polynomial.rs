@@ -25,10 +25,11 @@ pub struct Points {
 
 impl Points {
     /// Points for a degree one above that of a dense output. A linear function of the states then
-    /// has no highest term, and for any other that term tells the error.
+    /// has no highest term, and for any other that term tells the error. A Taylor series is
+    /// beyond the highest degree here, and is followed in parts like any other curve.
     pub fn beyond(degree: usize) -> &'static Self {
         static ALL: LazyLock<[Points; 4]> = LazyLock::new(|| [5, 6, 7, 8].map(Points::new));
-        &ALL[degree - 4]
+        &ALL[degree.min(7) - 4]
     }
 
     fn new(degree: usize) -> Self {

@@ -34,7 +34,7 @@ impl<'a> Probe<'a> {
         to: f64,
     ) -> Range<f64> {
         self.points = Points::beyond(step.degree);
-        let (count, outputs) = (step.degree + 2, self.tape.outputs());
+        let (count, outputs) = (self.points.fractions.len(), self.tape.outputs());
         self.samples.resize(count * outputs, 0.0);
         let reach = self.reach.max(machine.resolution(from));
         let to = if to - from <= 1.5 * reach { to } else { from + reach };

@@ -93,7 +93,7 @@ impl Graph {
         }
     }
 
-    fn unary_rule(&mut self, op: Unary, result: Node, x: Node, rate: Node) -> Node {
+    pub(super) fn unary_rule(&mut self, op: Unary, result: Node, x: Node, rate: Node) -> Node {
         let one = self.constant(1.0);
         let factor = match op {
             Unary::Negate => return self.negate(rate),

@@ -84,10 +84,13 @@ fn a_few_state_dependent_delays_cause_no_explosion_of_breakpoints() -> Outcome {
 #[test]
 fn the_default_method_suits_the_tolerance_and_the_stiffness() -> Outcome {
     let relaxation = study("param k = 1; state x = 1; x' = k*(cos(t) - x); time 0..10")?;
+    let delayed = study("state x = 1; x' = -x(t - 1); time 0..10")?;
     for (study, methods) in [
-        (relaxation.clone(), &[Method::Tsit5][..]),
-        (relaxation.clone().rtol(1e-10)?, &[Method::Dop853]),
-        (relaxation.set("k=1e7")?, &[Method::Tsit5, Method::Radau]),
+        (delayed.clone(), &[Method::Tsit5][..]),
+        (delayed.rtol(1e-10)?, &[Method::Dop853]),
+        (relaxation.clone(), &[Method::Taylor]),
+        (relaxation.clone().rtol(1e-3)?, &[Method::Tsit5]),
+        (relaxation.set("k=1e7")?, &[Method::Taylor, Method::Radau]),
     ] {
         assert_eq!(study.solve()?.report.work.methods, methods);
     }
@@ -128,7 +131,7 @@ fn each_method_agrees_with_ode_solvers_at_its_steps() -> Outcome {
     );
     peer.integrate()?;
     assert!(peer.x_out().len() > 100);
-    for method in [Method::Tsit5, Method::Radau, Method::Dop853] {
+    for method in [Method::Tsit5, Method::Radau, Method::Dop853, Method::Taylor] {
         let study = built_in("queue", "m=2 tau=0")?.method(method).rtol(1e-10)?;
         let table = study.at_times(peer.x_out())?.solve()?.table;
         assert_eq!(table.numbers("t").as_ref(), Some(peer.x_out()));

@@ -18,4 +18,5 @@ mod series;
 mod stability;
 mod subtleties;
 mod support;
+mod taylor;
 mod transitions;

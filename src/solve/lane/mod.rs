@@ -13,7 +13,7 @@ use super::firing::{Firings, check_counts, check_rates};
 use super::health::{Growth, Stiffness, next_checkup};
 use super::job::{Job, Outcome};
 use super::machine::{Machine, Side};
-use super::options::{Method, Options, Work};
+use super::options::{Method, Options, Stepper, Work};
 use super::overlap::{Agreement, Overlap};
 use super::past::Breakpoint;
 use super::recorder::Recorder;
@@ -56,7 +56,7 @@ pub struct Lane<'a> {
     /// The slopes that go with the machine's states, after a restart.
     pub slopes: Vec<f64>,
     pub clock: Clock,
-    pub is_implicit: bool,
+    pub stepper: Stepper,
     /// Absent if the method was chosen by name.
     pub stiffness: Option<Stiffness>,
     pub work: Work,
@@ -84,7 +84,7 @@ impl<'a> Lane<'a> {
         let [start, end, span, shortest_lag] =
             [program.start, program.end, program.span, program.shortest_lag]
                 .map(|fixed| machine.get(fixed));
-        let (explicit, tableau) = options.explicit(program);
+        let tableau = options.explicit(program).1;
         let mut recorder = Recorder::new(&machine);
         machine.past.breakpoints.push_back(Breakpoint {
             time: start,
@@ -117,9 +117,6 @@ impl<'a> Lane<'a> {
         let first_step =
             (0.5 * options.rtol.powf(1.0 / tableau.error_order) * time_scale).min(1e-3 * span);
         let first_step = first_step.max(1e3 * machine.resolution(start));
-        let is_implicit = options.method == Method::Radau
-            && program.jumps().is_none()
-            && program.jacobian().is_some();
         let mut lane = Box::new(Self {
             slopes,
             clock: Clock {
@@ -129,17 +126,10 @@ impl<'a> Lane<'a> {
                 time_scale: machine.time_scale,
                 ..Clock::new(start, first_step)
             },
-            is_implicit,
+            stepper: Stepper::RungeKutta,
             stiffness: (options.method == Method::Auto)
                 .then(|| Stiffness::new(program.layout.states)),
-            work: Work {
-                methods: Vec::from_iter(program.jumps().is_none().then_some(if is_implicit {
-                    Method::Radau
-                } else {
-                    explicit
-                })),
-                ..Work::default()
-            },
+            work: Work::default(),
             recorder,
             firings,
             options,
@@ -154,6 +144,9 @@ impl<'a> Lane<'a> {
             machine,
             failure: None,
         });
+        if program.jumps().is_none() {
+            lane.turn_to(options.first_stepper(program));
+        }
         // Unless something happens at the start, the slopes just worked out are the right ones.
         let arrival = lane.arrive(!lane.slopes.iter().all(|slope| slope.is_finite()));
         if lane.conclude(arrival) == Next::Done { Err(lane.finish()) } else { Ok(lane) }
@@ -235,9 +228,22 @@ impl<'a> Lane<'a> {
             .stiffness
             .as_mut()
             .is_some_and(|stiffness| stiffness.wants_implicit(share, steps_in_span))
+            && self.machine.program.jacobian().is_some()
         {
-            self.is_implicit = self.machine.program.jacobian().is_some();
+            self.turn_to(Stepper::Radau);
         }
+    }
+
+    /// Has the next steps taken by this kind of method.
+    pub fn turn_to(&mut self, stepper: Stepper) {
+        if std::mem::replace(&mut self.stepper, stepper) == Stepper::Taylor {
+            self.growth.forget_pace();
+        }
+        self.work.uses(match stepper {
+            Stepper::Taylor => Method::Taylor,
+            Stepper::RungeKutta => self.options.explicit(self.machine.program).0,
+            Stepper::Radau => Method::Radau,
+        });
     }
 
     /// Acts on an accepted step: its crossings, rows and measures, and whatever it arrives at.
