@@ -129,7 +129,9 @@ mod interrupt;
 mod language;
 #[doc(hidden)]
 pub mod network;
+pub mod slurm;
 mod solve;
+pub mod store;
 mod study;
 pub mod table;
 mod tape;

@@ -96,7 +96,7 @@ class Result:
         return pandas.DataFrame(columns).set_axis(self.columns, axis="columns")
 
     def save(self, path: Path) -> None:
-        """Writes the table as CSV. A failure leaves an existing file whole."""
+        """Writes a .parquet file, or else CSV. A failure leaves an existing file whole."""
         self._rows.save(path)
 
     def plot(

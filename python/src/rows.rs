@@ -3,7 +3,6 @@
 use std::convert::identity;
 use std::path::PathBuf;
 
-use lagflow::table::OutputFile;
 use lagflow::{Cell, Columns, Diagnostics, Error, Failure, Plan, Report, Table};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
@@ -141,6 +140,6 @@ impl Rows {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        py.detach(|| OutputFile::save(&path, &self.table.to_csv())).map_err(raised)
+        py.detach(|| self.table.write(&path)).map_err(raised)
     }
 }

@@ -1,51 +1,37 @@
 //! Where the command writes: a file or standard output, and a figure.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::figure::{Figure, Format, Size};
-use crate::table::{OutputFile, naming};
+use crate::table::OutputFile;
 
 use super::exit::Exit;
 
-/// A file that is being written, and that names itself in its errors.
-pub struct Destination {
-    path: PathBuf,
-    file: OutputFile,
-}
-
-impl Destination {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        OutputFile::create(path)
-            .map(|file| Self { path: path.into(), file })
-            .map_err(|error| naming(path, &error))
-    }
-
-    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.file.write_all(bytes).map_err(|error| naming(&self.path, &error))
-    }
-
-    pub fn complete(self) -> io::Result<()> {
-        self.file.complete().map_err(|error| naming(&self.path, &error))
-    }
+/// Writes to standard output. A figure that `is_awaited` is still wanted when the rows are not.
+pub fn print(bytes: &[u8], is_awaited: bool) -> io::Result<()> {
+    io::stdout().write_all(bytes).or_else(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe if is_awaited => Ok(()),
+        _ => Err(error),
+    })
 }
 
 /// The file of `--plot`.
 pub struct Picture {
     format: Format,
     size: Option<Size>,
-    destination: Destination,
+    file: OutputFile,
 }
 
 impl Picture {
     pub fn open(path: &Path, size: Option<Size>) -> Result<Self, Exit> {
-        Ok(Self { format: Format::of(path)?, size, destination: Destination::open(path)? })
+        Ok(Self { format: Format::of(path)?, size, file: OutputFile::create(path)? })
     }
 
     pub fn draw(mut self, mut figure: Figure) -> Result<(), Exit> {
         figure.size = self.size.or(figure.size);
-        self.destination.write(&figure.render(self.format)?)?;
-        Ok(self.destination.complete()?)
+        self.file.write_all(&figure.render(self.format)?)?;
+        Ok(self.file.complete()?)
     }
 }
 

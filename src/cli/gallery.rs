@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::gallery::{Data, Spec};
 
-use super::destinations::{Destination, Picture, check_distinct};
+use super::destinations::{Picture, check_distinct};
 use super::exit::{Exit, say};
 
 /// Builds the specs that are named, or lie in the folders that are named, or else in `figures`.
@@ -56,7 +56,5 @@ fn write_data(Data { path, table, .. }: &Data) -> Result<(), Exit> {
     let Some(path) = path else { return Ok(()) };
     // If the folder cannot be made, opening the file says so.
     _ = path.parent().map(fs::create_dir);
-    let mut file = Destination::open(path)?;
-    file.write(&table.to_csv())?;
-    Ok(file.complete()?)
+    Ok(table.write(path)?)
 }

@@ -3,12 +3,17 @@
 mod arguments;
 mod checking;
 mod completions;
+mod delivery;
 mod destinations;
 mod exit;
 mod gallery;
+mod launcher;
 mod plotting;
+mod progress;
+mod scheduling;
 mod solving;
 mod steadiness;
+mod stored;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -21,12 +26,15 @@ use exit::Exit;
 
 /// Runs the command whose words these are, its own name first, and gives its exit status.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
-    let done = match Arguments::parse_from(words).command {
+    let words: Vec<_> = words.into_iter().collect();
+    let done = match Arguments::parse_from(&words).command {
         Command::Run(run) => solving::run(&run),
-        Command::Sweep(sweep) => solving::sweep(&sweep),
+        Command::Sweep(sweep) => solving::sweep(&sweep, &words),
+        Command::Merge(merge) => stored::merge(&merge),
         Command::Check(check) => checking::check(&check),
-        Command::Stability(arguments) => steadiness::stability(&arguments),
+        Command::Stability(arguments) => steadiness::stability(&arguments, &words),
         Command::Plot(plot) => plot.run(),
+        Command::Provenance { file } => stored::provenance(&file),
         Command::Figures { specs } => gallery::build(&specs),
         Command::Models { name } => models(name.as_deref()),
         Command::Completions { shell } => completions::print(shell),

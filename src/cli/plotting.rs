@@ -11,7 +11,7 @@ use super::exit::{Exit, say};
 
 #[derive(Args)]
 pub struct Plot {
-    /// The CSV file to draw
+    /// The CSV or Parquet file to draw
     file: PathBuf,
     /// More files, such as measurements, to lay over it
     overlays: Vec<PathBuf>,

@@ -1,22 +1,25 @@
 //! `lagflow stability`.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 
 use crate::figure::{Figure, Size};
 use crate::{Critical, Stability, Study};
 use clap::Args;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::arguments::{ModelOptions, SolverOptions, apply};
+use super::arguments::{LongSweep, ModelOptions, SolverOptions, apply};
 use super::checking::by_name;
+use super::delivery::Delivery;
 use super::destinations::{Picture, check_distinct};
 use super::exit::Exit;
-use super::solving::{Delivery, deliver};
 
-#[derive(Args)]
+#[derive(Args, Serialize)]
 pub struct Steadiness {
     #[command(flatten)]
+    #[serde(flatten)]
     model: ModelOptions,
     /// Find the first loss of stability in this parameter's range, or in one given as tau=0:8
     #[arg(long, value_name = "PARAM", conflicts_with = "vary")]
@@ -30,21 +33,29 @@ pub struct Steadiness {
     /// Print JSON in place of the report
     #[arg(long, conflicts_with = "vary")]
     json: bool,
-    /// Write the chart's CSV to this file [default: standard output]
+    /// Write the chart to FILE.csv or FILE.parquet [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE", requires = "vary")]
+    #[serde(skip)]
     output: Option<PathBuf>,
     /// Draw the roots, or the chart with its boundary
     #[arg(long, value_name = "FILE")]
+    #[serde(skip)]
     plot: Option<PathBuf>,
     /// The figure's size on paper: single, double, 120mm or 120x80mm
     #[arg(long, requires = "plot")]
+    #[serde(skip)]
     size: Option<Size>,
     #[command(flatten)]
+    #[serde(flatten)]
     solver: SolverOptions,
+    #[command(flatten)]
+    #[serde(skip)]
+    long: LongSweep,
 }
 
-pub fn stability(arguments: &Steadiness) -> Result<(), Exit> {
-    let Steadiness { model, critical, vary, samples, json, output, plot, size, solver } = arguments;
+pub fn stability(arguments: &Steadiness, words: &[OsString]) -> Result<(), Exit> {
+    let Steadiness { model, critical, vary, samples, json, output, plot, size, solver, long } =
+        arguments;
     let study = solver.apply(model.study()?)?;
     if !vary.is_empty() {
         let study = apply(
@@ -52,10 +63,20 @@ pub fn stability(arguments: &Steadiness) -> Result<(), Exit> {
             *samples,
             Study::samples,
         )?;
-        return deliver(
-            &study.stability_chart()?,
-            &Delivery { model: &model.model, output, plot, size: *size, stats: false, study: None },
-        );
+        let delivery = Delivery {
+            study: &study,
+            plan: &study.stability_chart()?,
+            command: "stability",
+            words,
+            model: &model.model,
+            output,
+            plot,
+            size: *size,
+            stats: false,
+            threads: solver.threads,
+            long,
+        };
+        return delivery.deliver(arguments);
     }
     check_distinct([model.model.as_path()], plot.as_deref().as_slice())?;
     let picture = plot.as_deref().map(|path| Picture::open(path, *size)).transpose()?;

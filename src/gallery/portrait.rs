@@ -1,33 +1,40 @@
 //! The figure that `--plot` draws of a study.
 
 use crate::figure::{Figure, FigureError, SweepLayout, SweepRows, Varied};
+use crate::store::Form;
 use crate::{Mode, Plan, Shape, Study, Table};
 
 impl Plan {
     /// Refuses, before anything is solved, a sweep that no figure could show.
     pub fn check_figure(&self) -> Result<(), FigureError> {
         let counts: Vec<_> = self.axes().map(|(count, _)| count as usize).collect();
-        self.sweep_layout().map_or(Ok(()), |layout| layout.check(&counts))
+        Form::of(self).sweep_layout().map_or(Ok(()), |layout| layout.check(&counts))
     }
 
     /// The figure that suits the rows of this plan.
     pub fn figure(&self, rows: &Table) -> Result<Figure, FigureError> {
+        Form::of(self).figure(rows)
+    }
+}
+
+impl Form {
+    pub(crate) fn figure(&self, rows: &Table) -> Result<Figure, FigureError> {
         match self.sweep_layout() {
             Some(layout) => Figure::of_sweep(rows, &layout),
-            None if self.shape() == Shape::Ensemble => Figure::of_ensemble(rows),
+            None if self.shape == Shape::Ensemble => Figure::of_ensemble(rows),
             None => Figure::of_run(rows),
         }
     }
 
     fn sweep_layout(&self) -> Option<SweepLayout> {
-        let rows = match self.shape() {
+        let rows = match self.shape {
             Shape::Run | Shape::Ensemble => return None,
             Shape::Measures => SweepRows::Measures,
             Shape::Times => SweepRows::Times,
             Shape::Events => SweepRows::Events,
         };
-        let varied = self.axes().map(|(_, log)| Varied { log }).collect();
-        Some(SweepLayout { varied, scattered: self.is_scattered(), rows })
+        let varied = self.logarithmic.iter().map(|&log| Varied { log }).collect();
+        Some(SweepLayout { varied, scattered: self.is_scattered, rows })
     }
 }
 

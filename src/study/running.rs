@@ -2,23 +2,27 @@
 
 use std::io;
 use std::ops::Range;
+use std::time::Instant;
 
 use super::error::Error;
 use super::parallel::in_order;
+use super::parcels::Parcels;
 use super::plan::{Plan, Shape};
 use super::report::{Report, Results};
 use super::summary::Summary;
 use crate::solve::{Job, Outcome};
-use crate::table::{Cell, Table};
-
-/// Jobs in one parcel of work: enough that lanes are seldom idle, few enough to share out evenly.
-const PARCEL: Range<u64> = 128..1024;
-
-/// Numbers that the rows of one parcel may hold.
-const PARCEL_SIZE: usize = 1 << 18;
+use crate::table::{Cell, Column, Table};
 
 /// Cells that are tabulated before they are handed on, few enough to stay in the cache.
 const PAGE: usize = 3000;
+
+/// What a study hands on as it runs.
+pub enum Arrival<'a, T> {
+    /// The next rows, and the share of the work that is done.
+    Rows(T, f64),
+    /// The rows so far are just those of the points before this one, and this is how they went.
+    Reached(u64, &'a Report),
+}
 
 impl Plan {
     /// Runs the study, and gives all its rows.
@@ -41,15 +45,48 @@ impl Plan {
         prepare: impl Fn(Table) -> T + Sync,
         mut take: impl FnMut(T, f64) -> io::Result<()>,
     ) -> Result<Report, Error> {
-        let mut report = Report { points: self.grid.points, ..Report::default() };
+        self.stream_points(0..self.grid.points, prepare, |arrival| match arrival {
+            Arrival::Rows(rows, done) => take(rows, done),
+            Arrival::Reached(..) => Ok(()),
+        })
+    }
+
+    /// The same for some of the points. A point's rows do not depend on which others are solved.
+    pub(crate) fn stream_points<T: Send>(
+        &self,
+        points: Range<u64>,
+        prepare: impl Fn(Table) -> T + Sync,
+        mut take: impl FnMut(Arrival<T>) -> io::Result<()>,
+    ) -> Result<Report, Error> {
+        let mut report = Report { points: points.end - points.start, ..Report::default() };
         match (self.shape, self.runs) {
-            (Shape::Run, _) => self.run(&mut report, |rows, done| take(prepare(rows), done))?,
-            (_, Some(runs)) => {
-                self.average(runs, &mut report, |rows, done| take(prepare(rows), done))?
+            (Shape::Run, _) => {
+                self.run(&mut report, |rows, done| take(Arrival::Rows(prepare(rows), done)))?
             }
-            (_, None) => self.sweep(&mut report, prepare, take)?,
+            (_, Some(runs)) => self.average(points, runs, &mut report, prepare, take)?,
+            (_, None) => self.sweep(points, &mut report, prepare, take)?,
         }
         Ok(report)
+    }
+
+    /// The number of points. A run or an ensemble has one.
+    pub fn points(&self) -> u64 {
+        self.grid.points
+    }
+
+    /// The columns of the header, and which of them hold text.
+    pub(crate) fn columns(&self) -> Vec<Column> {
+        let (names, mut point) = (&self.layout.names, vec![0.0; self.grid.axes.len()]);
+        self.grid.point(0, &mut point);
+        let mut is_text: Vec<_> =
+            self.grid.cells(&point).map(|cell| cell.text().is_some()).collect();
+        is_text.resize(names.len(), false);
+        match self.shape {
+            Shape::Run => {}
+            Shape::Ensemble => is_text[1] = true,
+            _ => is_text[names.len() - 1] = true,
+        }
+        names.iter().cloned().zip(is_text).map(|(name, is_text)| Column { name, is_text }).collect()
     }
 
     fn run(
@@ -76,33 +113,40 @@ impl Plan {
 
     fn sweep<T: Send>(
         &self,
+        points: Range<u64>,
         report: &mut Report,
         prepare: impl Fn(Table) -> T + Sync,
-        mut take: impl FnMut(T, f64) -> io::Result<()>,
+        mut take: impl FnMut(Arrival<T>) -> io::Result<()>,
     ) -> Result<(), Error> {
         // With no other thread to wait for, each page is handed on while it is still in the cache.
         if self.threads == 1 {
             return self.each_parcel(
+                points,
                 |first, outcomes| (first, outcomes),
                 |(first, outcomes), done| {
-                    Ok(self.paginate(first, outcomes, report, |page| take(prepare(page), done))?)
+                    let next = first + outcomes.len() as u64;
+                    let hand_on = |page| take(Arrival::Rows(prepare(page), done));
+                    self.paginate(first, outcomes, report, hand_on)?;
+                    Ok(take(Arrival::Reached(next, report))?)
                 },
             );
         }
         let tabulate = |first: u64, outcomes: Vec<Outcome>| {
             let (mut pages, mut report) = (Vec::new(), Report::default());
+            let next = first + outcomes.len() as u64;
             self.paginate(first, outcomes, &mut report, |page| {
                 pages.push(prepare(page));
                 Ok(())
             })
-            .map(|()| (pages, report))
+            .map(|()| (pages, report, next))
         };
-        self.each_parcel(tabulate, |tabulated, done| {
-            let (pages, part) = tabulated?;
+        self.each_parcel(points, tabulate, |tabulated, done| {
+            let (pages, part, next) = tabulated?;
             report.failed += part.failed;
             report.first_failure = report.first_failure.take().or(part.first_failure);
             report.work.add(&part.work);
-            Ok(pages.into_iter().try_for_each(|page| take(page, done))?)
+            pages.into_iter().try_for_each(|page| take(Arrival::Rows(page, done)))?;
+            Ok(take(Arrival::Reached(next, report))?)
         })
     }
 
@@ -136,16 +180,19 @@ impl Plan {
     }
 
     /// Takes statistics over the runs of each point.
-    fn average(
+    fn average<T>(
         &self,
+        points: Range<u64>,
         runs: u64,
         report: &mut Report,
-        mut take: impl FnMut(Table, f64) -> io::Result<()>,
+        prepare: impl Fn(Table) -> T,
+        mut take: impl FnMut(Arrival<T>) -> io::Result<()>,
     ) -> Result<(), Error> {
-        let (mut summary, mut failed, mut number) = (Summary::default(), None, 0);
+        let (mut summary, mut failed, mut number) = (Summary::default(), None, points.start);
         let (mut point, is_ensemble) =
             (vec![0.0; self.grid.axes.len()], self.shape == Shape::Ensemble);
         self.each_parcel(
+            points,
             |_, outcomes| outcomes,
             |outcomes, done| {
                 let mut table = self.header();
@@ -178,21 +225,24 @@ impl Plan {
                     }
                     (summary, number) = (Summary::default(), number + 1);
                 }
-                Ok(take(table, done)?)
+                take(Arrival::Rows(prepare(table), done))?;
+                Ok(take(Arrival::Reached(number, report))?)
             },
         )
     }
 
-    /// Solves all runs of all points. `digest` sees each parcel, with the number of its first job,
+    /// Solves all runs of these points. `digest` sees each parcel, with the number of its first job,
     /// on the thread that solved it.
     fn each_parcel<T: Send>(
         &self,
+        points: Range<u64>,
         digest: impl Fn(u64, Vec<Outcome>) -> T + Sync,
         mut take: impl FnMut(T, f64) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let (runs, width) = (self.runs.unwrap_or(1), self.grid.axes.len());
-        let total = self.grid.points * runs;
-        let threads = self.threads;
+        let (start, total) = (points.start * runs, (points.end - points.start) * runs);
+        let parcels =
+            Parcels::new(start..start + total, self.engine.outline(), self.threads as u64);
         let solve = |numbers: Range<u64>| {
             let first = numbers.start / runs;
             let mut points = vec![0.0; ((numbers.end - 1) / runs + 1 - first) as usize * width];
@@ -205,32 +255,15 @@ impl Plan {
                 seed: None,
             };
             let jobs: Vec<_> = numbers.clone().map(job).collect();
+            let started = Instant::now();
             self.engine.solve(&jobs).map(|outcomes| {
-                (digest(numbers.start, outcomes), numbers.end as f64 / total as f64)
+                parcels.note(jobs.len(), started.elapsed());
+                (digest(numbers.start, outcomes), (numbers.end - start) as f64 / total as f64)
             })
         };
-        in_order(threads, self.parcels(total, threads as u64), solve, |solved| {
+        in_order(self.threads, parcels.iter(), solve, |solved| {
             let (digested, done) = solved?;
             take(digested, done)
         })
-    }
-
-    /// Parcels shrink toward the end, so that the threads finish together.
-    fn parcels(&self, total: u64, threads: u64) -> impl Iterator<Item = Range<u64>> {
-        let most = ((PARCEL_SIZE / self.engine.outline().job_size) as u64).clamp(1, PARCEL.end);
-        let suits_lanes = self.engine.outline().suits_lanes;
-        let fewest = if suits_lanes { PARCEL.start.min(total.div_ceil(threads)) } else { 1 };
-        let shares = if !suits_lanes {
-            16 * threads
-        } else if threads > 1 {
-            3 * threads
-        } else {
-            1
-        };
-        let from = move |start: u64| {
-            (start < total)
-                .then(|| start..total.min(start + ((total - start) / shares).max(fewest).min(most)))
-        };
-        std::iter::successors(from(0), move |last| from(last.end))
     }
 }

@@ -24,20 +24,22 @@ impl FileError {
     pub fn new(path: &Path, line: impl Into<Option<usize>>, message: impl Into<String>) -> Self {
         Self { path: path.to_owned(), line: line.into(), message: message.into() }
     }
+
+    pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Self {
+        let message = if error.kind() == io::ErrorKind::FileTooLarge {
+            format!("the file is over the limit of {} MB; shorten it", MAX_FILE_BYTES / 1_000_000)
+        } else {
+            format!("cannot read the file: {error}; check its path and permissions")
+        };
+        Self::new(path, None, message)
+    }
 }
 
 /// The text of a file, with every line end as `\n`.
 ///
 /// The file is UTF-8, or UTF-16 with a byte-order mark. Invalid bytes become U+FFFD.
 pub fn read_text(path: &Path) -> Result<String, FileError> {
-    let bytes = read_bytes(path).map_err(|error| {
-        let message = if error.kind() == io::ErrorKind::FileTooLarge {
-            format!("the file is over the limit of {} MB; shorten it", MAX_FILE_BYTES / 1_000_000)
-        } else {
-            format!("cannot read the file: {error}; check its path and permissions")
-        };
-        FileError::new(path, None, message)
-    })?;
+    let bytes = read_bytes(path).map_err(|error| FileError::unreadable(path, &error))?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -4,9 +4,13 @@ mod dates;
 mod decimal;
 mod dialect;
 mod file;
+mod format;
 mod names;
 mod number;
 mod output;
+mod packed;
+mod parquet_reader;
+mod parquet_writer;
 mod read;
 mod rows;
 mod series;
@@ -20,12 +24,15 @@ pub(crate) use dialect::{Dialect, Row};
 pub use file::FileError;
 #[doc(hidden)]
 pub use file::{MAX_FILE_BYTES, read_text};
+pub(crate) use format::{Column, Format};
 #[doc(hidden)]
 pub use names::nearest;
 pub(crate) use names::{find_name, suggestion};
 pub(crate) use number::{DecimalMark, is_number};
 pub use output::OutputFile;
-pub(crate) use output::naming;
+pub(crate) use output::{Staged, beside, copy_permissions, destination, unwritable};
+pub(crate) use parquet_reader::ParquetReader;
+pub(crate) use parquet_writer::ParquetWriter;
 pub use rows::{Cell, Table};
 #[doc(hidden)]
 pub use series::{Series, read_times};

@@ -1,9 +1,9 @@
-//! Any CSV file as a table.
+//! Any CSV or Parquet file as a table.
 
 use std::path::Path;
 
 use super::dates::is_local_date;
-use super::{Cell, Dialect, FileError, Row, Series, Sheet, Table};
+use super::{Cell, Dialect, FileError, Format, Row, Series, Sheet, Table};
 use super::{header_above, is_number, read_text};
 
 /// So many lines show how a file is written.
@@ -14,7 +14,11 @@ impl Table {
     /// the first, and columns without a header are named `column 1`, `column 2`, …
     ///
     /// A column that is mostly numbers must be all numbers, so that no typing error is passed over.
+    /// A file whose name ends in `.parquet` or `.pq` is read as Parquet.
     pub fn read(path: &Path) -> Result<Self, FileError> {
+        if Format::of(path) == Format::Parquet {
+            return Self::read_parquet(path);
+        }
         let text = read_text(path)?;
         Self::parse_long(path, &text).map_or_else(|| Self::parse(path, &text), Ok)
     }

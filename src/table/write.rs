@@ -57,9 +57,19 @@ fn end_line(out: &mut Vec<u8>) {
     out.push(b'\n');
 }
 
+/// A spreadsheet would run text that starts like a formula. Text that only looks guarded is guarded
+/// too, so that a guard can be told from it.
+fn needs_guard(text: &str) -> bool {
+    text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
+}
+
+/// The text that was written as this cell.
+pub(super) fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|text| needs_guard(text)).unwrap_or(cell)
+}
+
 fn write_text(out: &mut Vec<u8>, text: &str) {
-    // A spreadsheet would run text that starts like a formula.
-    let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+    let guard = if needs_guard(text) { "'" } else { "" };
     if text.bytes().any(|byte| b",\"\n\r".contains(&byte)) {
         out.extend_from_slice(format!("\"{guard}{}\"", text.replace('"', "\"\"")).as_bytes());
     } else {
