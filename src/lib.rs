@@ -122,6 +122,7 @@ mod analysis;
 #[doc(hidden)]
 pub mod cli;
 mod closure;
+pub mod cluster;
 mod compile;
 pub mod figure;
 pub mod gallery;
@@ -142,7 +143,9 @@ pub use analysis::{
 pub use closure::{Equations, Trajectory};
 pub use compile::Mode;
 pub use interrupt::interruptible;
-pub use language::{BUILT_IN_MODELS, BuiltInModel, Diagnostic, Diagnostics, Model};
+pub use language::{
+    BUILT_IN_MODELS, BUILT_IN_SCENARIOS, BuiltInModel, Diagnostic, Diagnostics, Model,
+};
 pub use nalgebra;
 pub use solve::{Cause, Failure, Method, Work};
 pub use study::{Columns, Error, Plan, Prepared, Report, Results, Shape, Study};

@@ -28,7 +28,7 @@ mod _native {
 
     #[pyfunction]
     fn built_in() -> Vec<(&'static str, &'static str)> {
-        lagflow::BUILT_IN_MODELS.iter().map(|model| (model.name, model.summary())).collect()
+        lagflow::BuiltInModel::all().map(|model| (model.name, model.summary())).collect()
     }
 
     #[pyfunction]

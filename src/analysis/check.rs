@@ -47,6 +47,9 @@ impl Study {
     /// # Ok::<(), lagflow::Error>(())
     /// ```
     pub fn check(&self) -> Result<Checked, Error> {
+        if let Some(scenario) = &self.scenario {
+            return self.check_scenario(&scenario.afresh());
+        }
         self.refuse_axes("param NAME = VALUE in FIRST..LAST")?;
         let properties: Vec<_> =
             self.request.model.contents().properties.iter().chain(&self.properties).collect();

@@ -26,6 +26,7 @@ impl Study {
     /// Finds the first loss of stability in the range that `parameter` declares, or in one given as
     /// `tau=0:8`.
     pub fn critical(&self, parameter: &str) -> Result<Critical, Error> {
+        self.refuse_scenario("stability")?;
         self.refuse_axes("stability_chart")?;
         let space = Space::of_one(self, parameter)?;
         let (analyst, request) = Analyst::new(space.request.clone());

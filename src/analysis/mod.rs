@@ -6,6 +6,7 @@ mod convergence;
 mod counterexample;
 mod critical;
 mod field;
+mod invariants;
 mod judge;
 mod margins;
 mod proof;

@@ -289,6 +289,7 @@ impl Study {
     /// # Ok::<(), lagflow::Error>(())
     /// ```
     pub fn stability(&self) -> Result<Stability, Error> {
+        self.refuse_scenario("stability")?;
         self.refuse_axes("stability_chart")?;
         let (analyst, request) = Analyst::new(self.request.clone());
         let program = Programs::lazy(request, self.options.clone()).at(&[])?;
@@ -299,6 +300,7 @@ impl Study {
 
     /// A sweep whose measures are the `growth` and the `frequency` of the rightmost root.
     pub fn stability_chart(&self) -> Result<Plan, Diagnostics> {
+        self.refuse_scenario("stability")?;
         let (analyst, request) = Analyst::new(self.request.clone());
         Plan::with_analysis(self, request, ["growth", "frequency"], move |program, options, job| {
             match analyst.at(program, options, job.varied, 1, None) {

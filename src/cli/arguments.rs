@@ -101,10 +101,11 @@ pub struct Run {
 #[derive(Args, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct ModelOptions {
-    /// A .lag file, or the name of a built-in model
+    /// A .lag model, a .toml scenario, or the name of a built-in one
     #[serde(skip)]
     pub model: PathBuf,
-    /// Change a parameter, a family, one member or a graph: tau=2, 'c[2]=0.01', 'G=ring(8)'
+    /// Change a parameter, a family, one member or a graph: tau=2, 'c[2]=0.01', 'G=ring(8)'.
+    /// In a scenario, change a key: network.latency=0.5
     #[arg(long, value_name = "NAME=VALUE")]
     pub set: Vec<String>,
     /// Transitions as differential equations, or as one random firing at a time
@@ -143,6 +144,10 @@ pub struct ResultOptions {
     #[arg(short, long, value_name = "FILE")]
     #[serde(skip)]
     pub output: Option<PathBuf>,
+    /// For a scenario: write a row for each job to this file
+    #[arg(long, value_name = "FILE")]
+    #[serde(skip)]
+    pub jobs: Option<PathBuf>,
     /// Draw the results: FILE.svg, FILE.png or FILE.pdf
     #[arg(long, value_name = "FILE")]
     #[serde(skip)]

@@ -8,10 +8,10 @@ use clap_complete::Shell;
 
 use super::arguments::Arguments;
 use super::exit::Exit;
-use crate::BUILT_IN_MODELS;
+use crate::BuiltInModel;
 
 pub fn print(shell: Shell) -> Result<(), Exit> {
-    let names: Vec<_> = BUILT_IN_MODELS.iter().map(|model| model.name).collect();
+    let names: Vec<_> = BuiltInModel::all().map(|model| model.name).collect();
     let mut command = Arguments::command().mut_subcommand("models", |models| {
         models.mut_arg("name", |name| name.value_parser(PossibleValuesParser::new(&names)))
     });

@@ -53,6 +53,7 @@ impl Delivery<'_> {
                 None => return Ok(()),
             },
         };
+        plan.notes().iter().for_each(|note| say(&format!("note: {note}")));
         if self.stats {
             say(&statistics(&work));
         }

@@ -7,6 +7,7 @@ mod delivery;
 mod destinations;
 mod exit;
 mod gallery;
+mod jobs;
 mod launcher;
 mod plotting;
 mod progress;
@@ -18,7 +19,7 @@ mod stored;
 use std::ffi::OsString;
 use std::io::Write;
 
-use crate::{BUILT_IN_MODELS, BuiltInModel};
+use crate::BuiltInModel;
 use clap::Parser;
 
 use arguments::{Arguments, Command};
@@ -47,8 +48,7 @@ fn models(name: Option<&str>) -> Result<(), Exit> {
     if let Some(name) = name {
         return Ok(out.write_all(BuiltInModel::named(name)?.text.as_bytes())?);
     }
-    let width = BUILT_IN_MODELS.iter().map(|model| model.name.len()).max().unwrap_or(0);
-    Ok(BUILT_IN_MODELS
-        .iter()
+    let width = BuiltInModel::all().map(|model| model.name.len()).max().unwrap_or(0);
+    Ok(BuiltInModel::all()
         .try_for_each(|model| writeln!(out, "{:width$}  {}", model.name, model.summary()))?)
 }

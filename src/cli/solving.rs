@@ -4,6 +4,7 @@ use std::convert::identity;
 use std::ffi::OsString;
 
 use crate::Study;
+use crate::store::ResultFile;
 use serde::Serialize;
 
 use super::arguments::{LongSweep, ResultOptions, Run, Sweep, apply};
@@ -47,9 +48,11 @@ fn solve(
 ) -> Result<(), Exit> {
     let study = solver.apply(results.apply(study)?)?;
     let ResultOptions { output, plot, size, stats, .. } = results;
+    let plan = &study.plan()?;
+    let jobs = super::jobs::write(&study, plan, &model.model, results)?;
     let delivery = Delivery {
         study: &study,
-        plan: &study.plan()?,
+        plan,
         command,
         words,
         model: &model.model,
@@ -60,5 +63,6 @@ fn solve(
         threads: solver.threads,
         long,
     };
-    delivery.deliver(options)
+    delivery.deliver(options)?;
+    Ok(jobs.map_or(Ok(()), ResultFile::complete_untraced)?)
 }

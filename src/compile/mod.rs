@@ -4,6 +4,7 @@
 //! *pinned*. One [`Program`] then serves every point of a sweep at which the pins hold.
 
 mod assembly;
+mod calculator;
 mod closures;
 mod definitions;
 mod delay;
@@ -23,6 +24,7 @@ mod states;
 mod transitions;
 mod watches;
 
+pub use calculator::Calculator;
 pub use closures::{Closures, Delays};
 pub use expression::OUT_OF_RANGE;
 pub use program::{

@@ -138,6 +138,8 @@ pub enum Layer {
     Dots(Vec<Point>, Ink),
     /// Vertical bars with caps.
     ErrorBars(Vec<Interval>, Ink),
+    /// Rectangles, each by two opposite corners.
+    Bars(Vec<[Point; 2]>, Ink),
     /// A faint line across the panel, at this height.
     HorizontalRule(f64),
     /// A faint line up the panel, at this place.
@@ -270,6 +272,8 @@ pub enum Swatch {
     Line(Ink),
     /// A patch of band.
     Band(Ink),
+    /// A solid patch.
+    Bar(Ink),
     /// A dot.
     Dot(Ink),
     /// A stretch of line through a dot.

@@ -65,8 +65,11 @@ impl Label {
         let head_end = stem.find(|c: char| c == '_' || c.is_ascii_digit()).unwrap_or(stem.len());
         let (head, tail) = stem.split_at(head_end);
         let suffix = tail.strip_prefix('_').unwrap_or(tail);
+        // In `p95_response` the letter is no symbol.
+        let is_phrase =
+            suffix.len() == tail.len() && tail.split('_').skip(1).any(|word| word.len() > 3);
         let (mut label, suffix) = match symbol(head) {
-            Some(letter) if tail.is_empty() || is_word(suffix) => {
+            Some(letter) if tail.is_empty() || is_word(suffix) && !is_phrase => {
                 (Self::default().with(letter, Face::Italic, Level::Baseline), suffix)
             }
             _ => (Self::text(stem), ""),

@@ -1,7 +1,7 @@
 //! One `[[panel.layer]]` of a spec.
 
-use super::section::Section;
 use crate::figure::{Curves, FigureError, Label, Layer, Mark, Panel, Plane, Side};
+use crate::table::Section;
 use crate::table::{FileError, Table};
 
 #[derive(Clone, Copy)]

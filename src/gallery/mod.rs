@@ -3,10 +3,10 @@
 //! Solving and drawing are separate steps, and a figure depends on nothing but its spec and its
 //! tables. So the CSV files that are written beside a figure are exactly what it shows.
 
+mod cluster;
 mod layer;
 mod panel;
 mod portrait;
-mod section;
 mod source;
 mod spec;
 

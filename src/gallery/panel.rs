@@ -1,9 +1,9 @@
 //! One `[[panel]]` of a spec.
 
 use super::layer::{self, label, located};
-use super::section::Section;
 use super::spec::Data;
 use crate::figure::{Axis, Colouring, Figure, Panel, Scale};
+use crate::table::Section;
 use crate::table::{FileError, Table};
 
 /// The panel that a section describes. One with no layers gives all the panels of its data's

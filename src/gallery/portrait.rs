@@ -47,8 +47,14 @@ impl Study {
         rows: &Table,
         warn: impl Fn(&str),
     ) -> Result<Figure, FigureError> {
+        if self.is_scenario() && rows.position("t").is_none() {
+            return self.figure_of_metrics(plan, rows);
+        }
         let mut figure = plan.figure(rows)?;
-        if self.request.mode == Mode::Exact && plan.shape() == Shape::Ensemble {
+        if !self.is_scenario()
+            && self.request.mode == Mode::Exact
+            && plan.shape() == Shape::Ensemble
+        {
             match self.fluid_limit() {
                 Ok(fluid) => figure.overlay(&fluid, "fluid", plan.variables())?,
                 Err(cause) => warn(&format!("the fluid solution is not drawn:\n{cause}")),

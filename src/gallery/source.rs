@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::section::{Section, Value};
 use crate::table::{Cell, FileError, Table, rounded};
-use crate::{Diagnostics, Error, Method, Mode, Model, Study};
+use crate::table::{Section, Value};
+use crate::{Diagnostics, Error, Method, Mode, Study};
 
 const STUDY_KEYS: [&str; 18] = [
     "model",
@@ -102,12 +102,16 @@ struct Options<'a>(Vec<Section<'a>>);
 impl<'a> Options<'a> {
     fn study(&self, folder: &Path) -> Result<Study, FileError> {
         let beside = |name: String| match folder.join(&name) {
-            path if path.is_file() || name.ends_with(".lag") || name.ends_with(".csv") => path,
+            path if path.is_file()
+                || [".lag", ".toml", ".csv"].iter().any(|it| name.ends_with(it)) =>
+            {
+                path
+            }
             _ => name.into(),
         };
         let home = self.holder("model");
-        let model = Model::load(beside(home.require("model")?));
-        let mut study = Study::new(model.map_err(|fault| home.error("model", fault))?);
+        let study = Study::load(beside(home.require("model")?));
+        let mut study = study.map_err(|fault| home.error("model", fault))?;
         study = self.apply(study, "set", |study, text: String| study.set(&text))?;
         study = self.apply(study, "until", Study::until)?;
         study = self.apply(study, "from", Study::from)?;

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::panel::panels;
-use super::section::{Document, Section};
 use super::source::Source;
 use crate::figure::{Figure, Format};
+use crate::table::{Document, Section};
 use crate::table::{FileError, Table, read_text};
 
 /// The version of the spec's format that this lagflow reads.
@@ -34,7 +34,7 @@ impl Spec {
     /// Reads a spec and its models, without solving anything.
     pub fn read(path: &Path) -> Result<Self, FileError> {
         let text = read_text(path)?;
-        let top = Document { path, text: &text }.parse()?;
+        let top = Document { path, text: &text, changes: &[] }.parse()?;
         if top.get("format")? != Some(FORMAT) {
             let cause = format!("this lagflow reads specs that begin with `format = {FORMAT}`");
             return Err(top.error("format", cause));
@@ -92,7 +92,7 @@ impl Spec {
     }
 
     fn top(&self) -> Result<Section<'_>, FileError> {
-        Document { path: &self.path, text: &self.text }.parse()
+        Document { path: &self.path, text: &self.text, changes: &[] }.parse()
     }
 }
 

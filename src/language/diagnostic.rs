@@ -87,6 +87,18 @@ impl Span {
         self.source.folder.join(file)
     }
 
+    /// The name of the file or option that this is in.
+    pub fn source_name(&self) -> &str {
+        &self.source.name
+    }
+
+    /// Another text, whose file names are relative to the same folder or else to the working one.
+    pub fn beside(&self, text: &str, shares_folder: bool) -> Span {
+        let folder = if shares_folder { self.source.folder.clone() } else { PathBuf::new() };
+        Source { name: self.source.name.clone(), text: text.into(), folder, is_built_in: false }
+            .whole()
+    }
+
     /// The text and where it stands, for messages of one line.
     pub fn cite(&self) -> String {
         format!("`{}` ({}:{})", self.one_line(), self.source.name, self.line_and_column().0)
@@ -218,6 +230,12 @@ impl Diagnostics {
     /// The faults, in the order of their places.
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
         self.0.iter()
+    }
+
+    /// The first cause and its remedy, for a message that has a place of its own.
+    pub(crate) fn in_brief(&self) -> String {
+        let parts = self.0.iter().take(1).flat_map(|it| [Some(&it.0.message), it.0.help.as_ref()]);
+        parts.flatten().cloned().collect::<Vec<_>>().join("; ")
     }
 
     /// Adds a fault, unless its place has one already: the members of a family fail alike.

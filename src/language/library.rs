@@ -12,13 +12,13 @@ pub struct BuiltInModel {
 }
 
 macro_rules! models {
-    ($($name:literal),*) => {
-        &[$(BuiltInModel { name: $name, text: include_str!(concat!("../../models/", $name, ".lag")) }),*]
+    ($extension:literal: $($name:literal),*) => {
+        &[$(BuiltInModel { name: $name, text: include_str!(concat!("../../models/", $name, $extension)) }),*]
     };
 }
 
 /// Every built-in model.
-pub const BUILT_IN_MODELS: &[BuiltInModel] = models![
+pub const BUILT_IN_MODELS: &[BuiltInModel] = models![".lag":
     "queue",
     "queue-reserved",
     "oscillator",
@@ -34,18 +34,27 @@ pub const BUILT_IN_MODELS: &[BuiltInModel] = models![
     "mackey-glass"
 ];
 
+/// Every built-in scenario, which [`Study::load`](crate::Study::load) knows by name.
+pub const BUILT_IN_SCENARIOS: &[BuiltInModel] =
+    models![".toml": "cluster", "mpiab", "grid-agents", "oscillation", "farmer-worker", "pcddb"];
+
 /// The text of a data file that a built-in model names.
 pub(crate) fn built_in_file(name: &str) -> Option<&'static str> {
     (name == "arrivals.csv").then_some(include_str!("../../models/arrivals.csv"))
 }
 
 impl BuiltInModel {
-    /// Finds a model by its name.
+    /// The models, and then the scenarios.
+    pub fn all() -> impl Iterator<Item = Self> {
+        BUILT_IN_MODELS.iter().chain(BUILT_IN_SCENARIOS).copied()
+    }
+
+    /// Finds a model or a scenario by its name.
     pub fn named(name: &str) -> Result<Self, Diagnostic> {
-        BUILT_IN_MODELS.iter().find(|model| model.name == name).copied().ok_or_else(|| {
+        Self::all().find(|model| model.name == name).ok_or_else(|| {
             Diagnostic::new(format!("`{name}` is neither a file nor a built-in model"))
                 .help("`lagflow models` lists the built-in ones")
-                .suggest(name, BUILT_IN_MODELS.iter().map(|model| model.name))
+                .suggest(name, Self::all().map(|model| model.name))
         })
     }
 

@@ -17,7 +17,7 @@ pub(crate) use diagnostic::{Source, Span};
 pub(crate) use expression::{parse_expression, parse_list, parse_reference};
 pub(crate) use lexer::canonical;
 pub(crate) use library::built_in_file;
-pub use library::{BUILT_IN_MODELS, BuiltInModel};
+pub use library::{BUILT_IN_MODELS, BUILT_IN_SCENARIOS, BuiltInModel};
 pub use model::Model;
 pub(crate) use model::{Contents, Kind, Symbol};
 pub(crate) use names::Place;

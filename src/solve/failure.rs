@@ -49,6 +49,8 @@ pub enum Cause {
     NotSmooth,
     /// The model has more states than this, the most whose stability is analysed.
     TooLarge(usize),
+    /// The simulation of a cluster went past a limit. The subject says which.
+    Overrun,
 }
 
 impl Failure {
@@ -82,6 +84,9 @@ impl Failure {
                 "move the steady state off the switch or the bound, or smooth the switch"
             }
             Cause::TooLarge(_) => "make the families smaller, or sweep `damping(…)` instead",
+            Cause::Overrun => {
+                "lengthen the shortest period, lower the load, or end sooner with --until"
+            }
             Cause::NegativeRate(_) => "keep the rate at least 0, for example with `max(…, 0)`",
             Cause::Shortage(_) => {
                 "make the rate vanish without its inputs, as `k*x*(x - 1)` does for `2 x`"
@@ -122,6 +127,7 @@ impl fmt::Display for Failure {
             Cause::Accumulating => {
                 write!(f, "events accumulate at t = {time}: {subject} fires ever faster")
             }
+            Cause::Overrun => write!(f, "overrun at t = {time}: {subject}"),
             Cause::NoSteadyState => write!(f, "no steady state: {subject}"),
             Cause::NotSmooth => write!(
                 f,

@@ -38,3 +38,4 @@ pub use saving::{Saving, Settings};
 pub use shard::Shard;
 pub(crate) use shard::{Form, listed};
 pub(crate) use versioned::{Versioned, parse};
+pub(crate) use writing::ResultFile;

@@ -43,6 +43,14 @@ impl ResultFile {
         }
     }
 
+    /// Puts the file in its place, with no provenance.
+    pub fn complete_untraced(self) -> io::Result<()> {
+        match self.writer {
+            Writer::Parquet(writer, _) => writer.finish(None)?.complete(),
+            Writer::Csv(file) => file.complete(),
+        }
+    }
+
     pub fn complete(self, provenance: &mut Provenance) -> io::Result<()> {
         provenance.checksum = self.checksum;
         match self.writer {

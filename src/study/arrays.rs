@@ -21,6 +21,7 @@ impl Study {
 
     /// A setting for a parameter that takes numbers.
     pub(super) fn numeric_setting(&self, name: &str, value: Value) -> Result<Setting, Diagnostics> {
+        self.refuse_scenario("an open parameter or an array of members")?;
         let (target, symbol, _) = self.request.split_setting("--set", &format!("{name}=…"))?;
         let refuse = |cause: &str, remedy| Err(target.span.error(cause).help(remedy).into());
         if self.request.takes_words(symbol) {

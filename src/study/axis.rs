@@ -46,14 +46,23 @@ impl Axis {
                 .collect::<Result<_, _>>()?;
             let words = items.iter().map(|item| item.one_line().trim_matches('"').into()).collect();
             (Values::Words(words), Value::Choice(register, choices))
-        } else if place.text().contains(':') || place.text().contains("..") {
-            (range(request, &place)?, Value::Varied(register))
         } else {
-            let numbers =
-                items.iter().map(|item| request.number(item)).collect::<Result<_, _>>()?;
-            (Values::List(numbers), Value::Varied(register))
+            (numbers(request, &place)?, Value::Varied(register))
         };
         Ok((Self { name, place, values }, Setting { target, symbol, value }))
+    }
+
+    /// The values of a scenario's key, which are words unless they begin with a number.
+    pub fn of_key(name: &str, place: Span, request: &Request) -> Result<Self, Diagnostics> {
+        let items = split(&place, ',');
+        let is_number = |text: &Span| request.number(text).is_ok();
+        let is_range =
+            place.text().starts_with(|it: char| it.is_ascii_digit()) && place.text().contains("..");
+        let values = match is_range || items.iter().all(|item| is_number(&split(item, ':')[0])) {
+            true => numbers(request, &place)?,
+            false => Values::Words(items.iter().map(|item| item.text().trim().into()).collect()),
+        };
+        Ok(Self { name: name.into(), place, values })
     }
 
     /// The number of values on a grid. A range that is only sampled needs none.
@@ -102,6 +111,14 @@ impl Axis {
     }
 }
 
+fn numbers(request: &Request, place: &Span) -> Result<Values, Diagnostics> {
+    if place.text().contains(':') || place.text().contains("..") {
+        return range(request, place);
+    }
+    let items = split(place, ',');
+    items.iter().map(|item| request.number(item)).collect::<Result<_, _>>().map(Values::List)
+}
+
 fn range(request: &Request, place: &Span) -> Result<Values, Diagnostics> {
     let mut parts = split(place, ':');
     let is_log = parts.pop_if(|last| last.one_line().eq_ignore_ascii_case("log")).is_some();
@@ -136,8 +153,8 @@ pub fn split(text: &Span, separator: char) -> Vec<Span> {
         match letter {
             '"' => is_quoted = !is_quoted,
             _ if is_quoted => {}
-            '(' | '[' => depth += 1,
-            ')' | ']' => depth -= 1,
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth -= 1,
             _ if letter == separator && depth == 0 => {
                 parts.push(text.part(start..at));
                 start = at + 1;

@@ -26,6 +26,11 @@ pub type HandOn<'a> = dyn FnMut(&mut Vec<f64>, f64) -> bool + 'a;
 pub trait Engine: Send + Sync {
     fn outline(&self) -> &Outline;
 
+    /// What the user should know of the input, and of the work so far.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// One outcome for each job, with all the outline's columns.
     fn solve(&self, jobs: &[Job]) -> Result<Vec<Outcome>, Diagnostics>;
 

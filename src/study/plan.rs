@@ -7,6 +7,7 @@ use super::engine::Engine;
 use super::grid::Grid;
 use super::programs::Programs;
 use super::question::Study;
+use super::simulations::Simulations;
 use super::tabulate::Layout;
 use crate::compile::{Program, Request, Rows};
 use crate::language::{Diagnostic, Diagnostics};
@@ -18,7 +19,8 @@ const MOST_JOBS: u64 = 100_000_000_000;
 /// What the rows of a study are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
-    /// One for each output time: `t`, then the variables.
+    /// One for each output time: `t`, then the variables. A scenario without times has one row of
+    /// metrics.
     Run,
     /// One for each output time and variable, with statistics over the runs.
     Ensemble,
@@ -42,20 +44,33 @@ pub struct Plan {
 
 impl Plan {
     pub(super) fn new(study: &Study) -> Result<Self, Diagnostics> {
-        Self::with_engine(study, |request, options, grid| {
-            let mut programs = Programs::new(request, options, grid)?;
-            programs.outline.files.extend(study.times_file.clone());
-            Ok(Box::new(programs))
-        })
+        let Some(scenario) = &study.scenario else {
+            return Self::with_engine(study, |request, options, grid| {
+                let mut programs = Programs::new(request, options, grid)?;
+                programs.outline.files.extend(study.times_file.clone());
+                Ok(Box::new(programs))
+            });
+        };
+        let grid = grid_of(study)?;
+        let simulations = Simulations::new(study, scenario, &grid)?;
+        let has_times = simulations.has_times();
+        let shape = match (has_times, grid.axes.is_empty(), study.runs) {
+            (false, ..) if !study.request.measures.is_empty() => Shape::Measures,
+            (_, true, None) => Shape::Run,
+            (false, ..) => Shape::Measures,
+            (true, true, Some(_)) => Shape::Ensemble,
+            (true, false, _) => Shape::Times,
+        };
+        Self::laid_out(study, grid, Box::new(simulations), (shape, has_times), study.runs)
     }
 
-    /// The plan of a study, run by what `engine` makes of its request.
+    /// The plan of a study of equations, run by what `engine` makes of its request.
     pub(super) fn with_engine(
         study: &Study,
         engine: impl FnOnce(Request, Options, &Grid) -> Result<Box<dyn Engine>, Diagnostics>,
     ) -> Result<Self, Diagnostics> {
+        let grid = grid_of(study)?;
         let (mut request, mut options) = (study.request.clone(), study.options.clone());
-        let grid = Grid::new(study.axes.clone(), study.samples, options.seed)?;
         let refuse = |cause: &str, remedy: &str| Err(Diagnostic::new(cause).help(remedy).into());
         let shape =
             match (&request.rows, request.measures.is_empty(), grid.axes.is_empty(), study.runs) {
@@ -80,26 +95,30 @@ impl Plan {
         if request.rows == Rows::Never && shape != Shape::Measures {
             request.rows = if shape == Shape::Times { Rows::AtEnd } else { Rows::Throughout };
         }
-        if grid.points.saturating_mul(study.runs.unwrap_or(1)) > MOST_JOBS {
-            return refuse(&format!("a study may have at most {MOST_JOBS} solves"), "lower --runs");
-        }
         (options.holds_after_stop, options.pads_failure) =
             (study.runs.is_some(), shape != Shape::Run);
         let engine = engine(request, options, &grid)?;
+        Self::laid_out(study, grid, engine, (shape, shape != Shape::Measures), study.runs)
+    }
+
+    fn laid_out(
+        study: &Study,
+        grid: Grid,
+        engine: Box<dyn Engine>,
+        (shape, has_time): (Shape, bool),
+        runs: Option<u64>,
+    ) -> Result<Self, Diagnostics> {
         let varied = grid.axes.iter().map(|axis| axis.name.clone()).collect();
         let layout =
-            Layout::new(shape, varied, engine.outline().columns.clone(), study.runs.is_some());
+            Layout::new(shape, has_time, varied, engine.outline().columns.clone(), runs.is_some());
         let repeats = |(index, name): &(usize, &String)| layout.names[..*index].contains(name);
-        if let Some((_, name)) = (shape == Shape::Measures)
-            .then(|| layout.names.iter().enumerate().find(repeats))
-            .flatten()
+        if let Some((_, name)) =
+            (!has_time).then(|| layout.names.iter().enumerate().find(repeats)).flatten()
         {
-            return refuse(
-                &format!("two columns would be named `{name}`"),
-                "give the measure another name, as in `low=min(y)`",
-            );
+            let fault = Diagnostic::new(format!("two columns would be named `{name}`"));
+            return Err(fault.help("give the measure another name, as in `low=min(y)`").into());
         }
-        Ok(Self { shape, grid, engine, layout, runs: study.runs, threads: study.thread_count() })
+        Ok(Self { shape, grid, engine, layout, runs, threads: study.thread_count() })
     }
 
     /// A sweep in which `analyse` gives the measures of each point, from its program for `request`.
@@ -109,20 +128,12 @@ impl Plan {
         measures: [&str; N],
         analyse: impl Fn(&Arc<Program>, &Options, &Job) -> Outcome + Send + Sync + 'static,
     ) -> Result<Self, Diagnostics> {
-        let grid = Grid::new(study.axes.clone(), study.samples, study.options.seed)?;
+        let grid = grid_of(study)?;
         let mut programs = Programs::new(request, study.options.clone(), &grid)?;
         programs.analysis = Some(Box::new(analyse));
         (programs.outline.job_size, programs.outline.suits_lanes) = (N, false);
-        let varied = grid.axes.iter().map(|axis| axis.name.clone()).collect();
-        let layout = Layout::new(Shape::Measures, varied, measures.map(String::from).into(), false);
-        Ok(Self {
-            shape: Shape::Measures,
-            grid,
-            engine: Box::new(programs),
-            layout,
-            runs: None,
-            threads: study.thread_count(),
-        })
+        programs.outline.columns = measures.map(String::from).into();
+        Self::laid_out(study, grid, Box::new(programs), (Shape::Measures, false), None)
     }
 
     /// What the rows are.
@@ -148,6 +159,12 @@ impl Plan {
         self.engine.outline().files.iter().map(PathBuf::as_path)
     }
 
+    /// What the user should know, such as the skipped lines of a log and, once it has run, why jobs
+    /// were rejected.
+    pub fn notes(&self) -> Vec<String> {
+        self.engine.notes()
+    }
+
     /// The names of the variables or measures that it computes.
     pub fn variables(&self) -> &[String] {
         &self.engine.outline().columns
@@ -157,4 +174,13 @@ impl Plan {
     pub fn is_scattered(&self) -> bool {
         self.grid.scrambling.is_some()
     }
+}
+
+fn grid_of(study: &Study) -> Result<Grid, Diagnostic> {
+    let grid = Grid::new(study.axes.clone(), study.samples, study.options.seed)?;
+    if grid.points.saturating_mul(study.runs.unwrap_or(1)) > MOST_JOBS {
+        let cause = format!("a study may have at most {MOST_JOBS} solves");
+        return Err(Diagnostic::new(cause).help("lower --runs"));
+    }
+    Ok(grid)
 }

@@ -44,6 +44,7 @@ struct Compiled {
 impl Study {
     /// Leaves these parameters, families or members open, to be given one number each.
     pub fn prepare(&self, names: &[impl AsRef<str>]) -> Result<Prepared, Diagnostics> {
+        self.refuse_scenario("preparing")?;
         if let Some(axis) = self.axes.first() {
             let fault = axis.place.error("a sweep cannot be prepared");
             return Err(fault.help("leave this parameter open, and do not vary it").into());

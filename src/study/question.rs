@@ -4,22 +4,27 @@ use std::path::{Path, PathBuf};
 
 use super::axis::{Axis, split};
 use super::error::Error;
+use super::metric::Metric;
 use super::plan::Plan;
 use super::report::Results;
+use crate::cluster::{Policy, Scenario, Window};
 use crate::compile::{Mode, Program, Request, Rows, Setting, Value};
 use crate::language::{
-    Diagnostic, Diagnostics, Kind, Model, Place, Source, canonical, parse_expression, parse_list,
+    Diagnostic, Diagnostics, Kind, Model, Place, Source, Span, canonical, parse_expression,
+    parse_list,
 };
 use crate::solve::{Method, Options};
-use crate::table::{Table, read_times};
+use crate::table::{Change, Table, read_times};
 
 type Built = Result<Study, Diagnostics>;
 
-/// A run, an ensemble or a sweep of one model. Each method is the command-line option of its name,
+/// A run, an ensemble or a sweep of one model or scenario. Each method is the command-line option of its name,
 /// and takes the same text.
 #[derive(Clone, Debug)]
 pub struct Study {
+    /// For a scenario, its model is only the names of the metrics, which formulas may use.
     pub(crate) request: Request,
+    pub(crate) scenario: Option<Scenario>,
     pub(crate) options: Options,
     pub(crate) axes: Vec<Axis>,
     pub(crate) properties: Vec<crate::language::syntax::Property>,
@@ -35,6 +40,7 @@ impl Study {
         let (request, options) = (Request::new(model), Options::default());
         Self {
             request,
+            scenario: None,
             options,
             axes: Vec::new(),
             properties: Vec::new(),
@@ -45,23 +51,99 @@ impl Study {
         }
     }
 
-    /// One run of a file, or of the built-in model of that name.
+    /// One run of a model file, a `.toml` scenario, or the built-in one of that name.
     pub fn load(path_or_name: impl AsRef<Path>) -> Built {
-        Model::load(path_or_name).map(Self::new)
+        match Scenario::load(path_or_name.as_ref()) {
+            Some(scenario) => Ok(Self::of_scenario(scenario?)),
+            None => Model::load(path_or_name).map(Self::new),
+        }
     }
 
-    /// One run of a text. File names in it are relative to the working directory.
+    /// One run of the text of a model or a scenario. File names in it are relative to the working
+    /// directory.
     pub fn parse(text: &str) -> Built {
-        Model::parse(text).map(Self::new)
+        match Scenario::is_one(text) {
+            true => Ok(Self::of_scenario(Scenario::parse(text)?)),
+            false => Model::parse(text).map(Self::new),
+        }
+    }
+
+    fn of_scenario(scenario: Scenario) -> Self {
+        Self { scenario: Some(scenario), ..Self::new(Metric::names()) }
     }
 
     /// The text that is studied.
     pub fn text(&self) -> &str {
-        self.request.model.text()
+        self.scenario.as_ref().map_or(self.request.model.text(), Scenario::text)
+    }
+
+    /// Whether it is of a scenario, and not of equations.
+    pub fn is_scenario(&self) -> bool {
+        self.scenario.is_some()
+    }
+
+    /// Runs a scenario under a policy of your own. The name may be used in `policy.name` as well.
+    pub fn policy(mut self, name: &str, policy: impl Policy) -> Built {
+        let mut scenario = self.scenario("a policy")?.clone();
+        scenario.add_policy(name, policy);
+        scenario.apply(scenario.change("--set", "policy.name", &format!("{name:?}"))?);
+        self.scenario = Some(scenario);
+        Ok(self)
+    }
+
+    /// The scenario, which `what` needs.
+    pub(crate) fn scenario(&self, what: &str) -> Result<&Scenario, Diagnostic> {
+        self.scenario.as_ref().ok_or_else(|| {
+            Diagnostic::new(format!("{what} needs a scenario, and this is a model of equations"))
+                .help("name a `.toml` file, or a built-in scenario such as `cluster`")
+        })
+    }
+
+    pub(crate) fn refuse_scenario(&self, what: &str) -> Result<(), Diagnostic> {
+        self.scenario.as_ref().map_or(Ok(()), |_| {
+            Err(Diagnostic::new(format!("{what} needs equations, and this is a scenario"))
+                .help("use `run`, `sweep` or `check`"))
+        })
+    }
+
+    /// The stretch of a scenario's time that is measured.
+    pub(crate) fn window(&self) -> Result<Window, Diagnostic> {
+        let (from, until) = (self.request.from.unwrap_or(0.0), self.request.until);
+        within("--from", from, from >= 0.0, "at least 0, when the cluster starts")?;
+        until
+            .map(|until| within("--until", until, until > from, &format!("above {from}")))
+            .transpose()?;
+        Ok(Window { from, until: until.unwrap_or(f64::INFINITY) })
+    }
+
+    /// Reads an option's `KEY=VALUE` for a scenario. Also gives the key as typed, and the value.
+    fn change(&self, option: &'static str, text: &str) -> Result<(Change, Span, Span), Diagnostic> {
+        let (scenario, whole) = (self.scenario("a key")?, Source::typed(option, text));
+        let Some(equals) = whole.text().find('=') else {
+            let example = format!("for example, `{option} network.latency=0.5`");
+            return Err(whole.error("expected KEY=VALUE").help(example));
+        };
+        let (key, value) = (whole.part(0..equals), whole.part(equals + 1..whole.range.len()));
+        let change = scenario.change(option, key.text(), value.text())?;
+        let is_varied = |axis: &Axis| {
+            scenario.change(option, &axis.name, "").is_ok_and(|it| it.key == change.key)
+        };
+        if self.axes.iter().any(is_varied) {
+            return Err(key
+                .error(format!("`{}` is given values twice", key.text()))
+                .help("keep one"));
+        }
+        Ok((change, key, value))
     }
 
     /// Changes a parameter, a family, a member or a graph: `tau=2`, `c[2]=0.01`, `G=ring(8)`.
+    /// In a scenario, it changes a key: `network.latency=0.5`.
     pub fn set(mut self, setting: &str) -> Built {
+        if self.is_scenario() {
+            let (change, ..) = self.change("--set", setting)?;
+            self.scenario.iter_mut().for_each(|scenario| scenario.apply(change.clone()));
+            return Ok(self);
+        }
         let (target, symbol, text) = self.request.split_setting("--set", setting)?;
         let value = Value::Fixed(self.request.value_for(symbol, &text)?);
         self.request.add(Setting { target, symbol, value })?;
@@ -70,6 +152,11 @@ impl Study {
 
     /// Sweeps a parameter: `tau=0.1:2:20`, `tau=0.01:10:32:log`, `m=2,5,8`. Several make a grid.
     pub fn vary(mut self, values: &str) -> Built {
+        if self.is_scenario() {
+            let (_, key, values) = self.change("--vary", values)?;
+            self.axes.push(Axis::of_key(key.text().trim(), values, &self.request)?);
+            return Ok(self);
+        }
         let (axis, setting) = Axis::parse(&self.request, values, self.axes.len())?;
         self.request.add(setting)?;
         self.axes.push(axis);
@@ -93,7 +180,8 @@ impl Study {
             Some(equals) => (whole.part(0..equals), whole.part(equals + 1..text.len())),
             None => (whole.clone(), whole.clone()),
         };
-        let formula = self.request.checked(parse_expression(&formula)?, Place::Measure)?;
+        let place = if self.is_scenario() { Place::Value } else { Place::Measure };
+        let formula = self.request.checked(parse_expression(&formula)?, place)?;
         if name.one_line().is_empty() {
             return Err(whole
                 .error("the measure's name is missing")
@@ -107,7 +195,11 @@ impl Study {
     /// Chooses the columns: `y,q`, `q[2]`, or any expression.
     pub fn show(mut self, columns: &str) -> Built {
         for column in parse_list(&Source::typed("--show", columns))? {
-            self.request.show.push(self.request.checked(column, Place::Subject)?);
+            // The columns of a scenario depend on its nodes, so the plan checks them.
+            self.request.show.push(match self.is_scenario() {
+                true => column,
+                false => self.request.checked(column, Place::Subject)?,
+            });
         }
         Ok(self)
     }
@@ -234,6 +326,7 @@ impl Study {
     /// The fluid solution that an exact ensemble approaches: one run, or as many as the study has
     /// where the fluid model is random too.
     pub fn fluid_limit(&self) -> Result<Table, Error> {
+        self.refuse_scenario("a fluid limit")?;
         let mut fluid = self.clone().mode(Mode::Fluid);
         if !Program::compile(&fluid.request, &[])?.is_random() {
             fluid.runs = None;

@@ -17,8 +17,13 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(shape: Shape, varied: Vec<String>, columns: Arc<[String]>, has_runs: bool) -> Self {
-        let has_time = shape != Shape::Measures;
+    pub fn new(
+        shape: Shape,
+        has_time: bool,
+        varied: Vec<String>,
+        columns: Arc<[String]>,
+        has_runs: bool,
+    ) -> Self {
         let mut names = varied;
         if shape == Shape::Ensemble {
             names.extend(ENSEMBLE.map(String::from));

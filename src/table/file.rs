@@ -28,6 +28,9 @@ impl FileError {
     pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Self {
         let message = if error.kind() == io::ErrorKind::FileTooLarge {
             format!("the file is over the limit of {} MB; shorten it", MAX_FILE_BYTES / 1_000_000)
+        } else if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::UnexpectedEof)
+        {
+            format!("cannot unpack the file: {error}; fetch it again, or rename it if it is plain")
         } else {
             format!("cannot read the file: {error}; check its path and permissions")
         };
@@ -39,17 +42,26 @@ impl FileError {
 ///
 /// The file is UTF-8, or UTF-16 with a byte-order mark. Invalid bytes become U+FFFD.
 pub fn read_text(path: &Path) -> Result<String, FileError> {
-    let bytes = read_bytes(path).map_err(|error| FileError::unreadable(path, &error))?;
+    read_through(path, |file| file)
+}
+
+/// The same for a gzipped file, with the limit on what comes out of it.
+pub fn read_gzipped_text(path: &Path) -> Result<String, FileError> {
+    read_through(path, flate2::read::MultiGzDecoder::new)
+}
+
+fn read_through<R: Read>(path: &Path, unpack: fn(File) -> R) -> Result<String, FileError> {
+    let bytes = read_bytes(path, unpack).map_err(|error| FileError::unreadable(path, &error))?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+fn read_bytes<R: Read>(path: &Path, unpack: fn(File) -> R) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let mut bytes = Vec::new();
     // A pipe states no size, so the read is bounded as well.
     if file.metadata()?.len() > MAX_FILE_BYTES
-        || file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES
+        || unpack(file).take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES
     {
         return Err(io::ErrorKind::FileTooLarge.into());
     }

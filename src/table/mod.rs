@@ -1,5 +1,6 @@
 //! Results, and the files that tables are written to and read from.
 
+mod change;
 mod dates;
 mod decimal;
 mod dialect;
@@ -13,15 +14,18 @@ mod parquet_reader;
 mod parquet_writer;
 mod read;
 mod rows;
+mod section;
 mod series;
 mod sheet;
 mod write;
 
+pub(crate) use change::Change;
 pub(crate) use decimal::Steps;
 #[doc(hidden)]
 pub use decimal::rounded;
 pub(crate) use dialect::{Dialect, Row};
 pub use file::FileError;
+pub(crate) use file::read_gzipped_text;
 #[doc(hidden)]
 pub use file::{MAX_FILE_BYTES, read_text};
 pub(crate) use format::{Column, Format};
@@ -34,6 +38,8 @@ pub(crate) use output::{Staged, beside, copy_permissions, destination, unwritabl
 pub(crate) use parquet_reader::ParquetReader;
 pub(crate) use parquet_writer::ParquetWriter;
 pub use rows::{Cell, Table};
+pub(crate) use section::{Document, Section, Value, unknown};
+pub(crate) use series::times_in;
 #[doc(hidden)]
 pub use series::{Series, read_times};
 pub(crate) use sheet::{Sheet, header_above};

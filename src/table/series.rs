@@ -91,27 +91,34 @@ fn finite(cell: &str, mark: DecimalMark) -> Result<f64, String> {
 }
 
 fn times(sheet: &Sheet) -> Result<Vec<f64>, FileError> {
+    let times = times_in(sheet, 0)?;
+    let Some(before) = times.array_windows().position(|[earlier, later]| later < earlier) else {
+        return Ok(times);
+    };
+    let row = &sheet.rows[before + 1];
+    let remedy = "sort the rows by time";
+    Err(sheet
+        .error(row, format!("the time `{}` is earlier than the one above; {remedy}", row.cell(0))))
+}
+
+/// A column of numbers as they stand, or of dates as seconds from the first.
+pub(crate) fn times_in(sheet: &Sheet, column: usize) -> Result<Vec<f64>, FileError> {
     let top = &sheet.rows[0];
-    let rewritten = iso_column(sheet.rows.iter().map(|row| row.cell(0)))
-        .map_err(|why| sheet.error(top, format!("`{}` {why}", top.cell(0))))?;
+    let rewritten = iso_column(sheet.rows.iter().map(|row| row.cell(column)))
+        .map_err(|why| sheet.error(top, format!("`{}` {why}", top.cell(column))))?;
     let moment = |index: usize| {
         let row = &sheet.rows[index];
-        let cell = rewritten.as_ref().map_or(row.cell(0), |column| &column[index]);
+        let cell = rewritten.as_ref().map_or(row.cell(column), |cells| &cells[index]);
         Moment::parse(cell, sheet.decimal_mark).map_err(|why| sheet.error(row, why))
     };
     let first = moment(0)?;
-    let mut times: Vec<f64> = Vec::with_capacity(sheet.rows.len());
-    for (index, row) in sheet.rows.iter().enumerate() {
-        let refuse = |why| sheet.error(row, format!("the time `{}` {why}", row.cell(0)));
-        let time = moment(index)?
-            .on_axis_of(first)
-            .ok_or_else(|| refuse("is not in the form of the first; write all times alike"))?;
-        if times.last().is_some_and(|&previous| time < previous) {
-            return Err(refuse("is earlier than the one above; sort the rows by time"));
-        }
-        times.push(time);
-    }
-    Ok(times)
+    let time = |(index, row): (usize, &Row)| {
+        moment(index)?.on_axis_of(first).ok_or_else(|| {
+            let why = "is not in the form of the first; write all times alike";
+            sheet.error(row, format!("the time `{}` {why}", row.cell(column)))
+        })
+    };
+    sheet.rows.iter().enumerate().map(time).collect()
 }
 
 /// A cell of the time column. Moments of different kinds cannot be compared.

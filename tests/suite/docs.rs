@@ -93,3 +93,11 @@ fn output_is_compared_to_the_digits_shown() {
         assert!(!shows(wrong, &output), "{wrong:?}");
     }
 }
+
+#[test]
+fn every_scenario_passes_its_check() -> crate::support::Outcome {
+    for (_, text) in blocks("toml scenario") {
+        lagflow::Study::parse(&text)?.samples(2)?.check()?.assert_holds();
+    }
+    Ok(())
+}

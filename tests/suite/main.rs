@@ -5,6 +5,7 @@ mod bad_input;
 mod cases;
 mod checking;
 mod closures;
+mod cluster;
 mod docs;
 mod help;
 mod interruption;

@@ -157,7 +157,11 @@ impl Parameter {
             Scale::Categories(names) => names[self.values[row] as usize].clone(),
             _ => Label::number(self.values[row]),
         };
-        self.axis.label.clone().then(" = ").join(value)
+        // `policy.name = pcddb` would say no more than `pcddb`.
+        match self.is_text() && self.axis.label == Label::name("policy.name") {
+            true => value,
+            false => self.axis.label.clone().then(" = ").join(value),
+        }
     }
 }
 

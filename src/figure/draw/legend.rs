@@ -59,7 +59,7 @@ impl Legend {
 fn swatch_width(swatch: Swatch) -> f64 {
     match swatch {
         Swatch::Line(_) | Swatch::DottedLine(_) => 17.0,
-        Swatch::Band(_) | Swatch::Region(_) | Swatch::ZeroBoundary => 11.0,
+        Swatch::Band(_) | Swatch::Bar(_) | Swatch::Region(_) | Swatch::ZeroBoundary => 11.0,
         _ => SWATCH_HEIGHT,
     }
 }
@@ -71,6 +71,7 @@ fn draw_swatch(canvas: &mut Canvas, swatch: Swatch, centre: Point, pen: impl Fn(
     match swatch {
         Swatch::Line(ink) => canvas.lines(&[across], pen(ink)),
         Swatch::Band(ink) => canvas.patch(rect, pen(ink).colour, BAND_OPACITY),
+        Swatch::Bar(ink) => canvas.patch(rect, pen(ink).colour, 1.0),
         Swatch::Dot(ink) => marks::symbols(canvas, &[centre], DOT_RADIUS, pen(ink)),
         Swatch::DottedLine(ink) => {
             canvas.lines(&[across], pen(ink));

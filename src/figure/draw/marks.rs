@@ -46,6 +46,15 @@ pub fn band(canvas: &mut Canvas, ends: &[[Point; 2]], colour: Color) {
     }
 }
 
+/// Rectangles, each a little short so that those that touch can be told apart.
+pub fn bars(canvas: &mut Canvas, corners: impl Iterator<Item = [Point; 2]>, colour: Color) {
+    let outline = |[a, b]: [Point; 2]| {
+        let end = b.x - ((b.x - a.x) / 4.0).min(0.4);
+        vec![a, point(end, a.y), point(end, b.y), point(a.x, b.y)]
+    };
+    canvas.area(&corners.map(outline).collect::<Vec<_>>(), colour, 1.0);
+}
+
 /// A dot at each place in the frame.
 pub fn dots(canvas: &mut Canvas, places: Vec<Point>, radius: f64, pen: Pen) {
     symbols(canvas, &distinct(places, canvas.frame, 1.0 / PIXELS_PER_POINT), radius, pen);

@@ -71,6 +71,9 @@ impl<'a> Plot<'a> {
                 );
             }
             Layer::ErrorBars(bars, ink) => marks::error_bars(canvas, &ends(bars), colour(ink)),
+            Layer::Bars(bars, ink) => {
+                marks::bars(canvas, bars.iter().map(|corners| corners.map(place)), colour(ink));
+            }
             Layer::HorizontalRule(y) => {
                 let y = place(point(0.0, *y)).y;
                 marks::line(canvas, &[point(0.0, y), point(frame.width, y)], Pen::FAINT);
@@ -167,6 +170,7 @@ fn extent(layer: &Layer) -> Box<dyn Iterator<Item = Point> + '_> {
         | Layer::HeatMap(samples)
         | Layer::Contours(samples, _)
         | Layer::Region { samples, .. } => Box::new(samples.iter().map(|sample| sample.at)),
+        Layer::Bars(bars, _) => Box::new(bars.iter().flatten().copied()),
         Layer::HorizontalRule(y) => Box::new([point(f64::NAN, *y)].into_iter()),
         Layer::VerticalRule(x) => Box::new([point(*x, f64::NAN)].into_iter()),
     }

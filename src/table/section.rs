@@ -6,23 +6,36 @@ use std::path::Path;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::table::{FileError, suggestion};
+use super::{Change, FileError, suggestion};
 
 /// A TOML file.
 #[derive(Clone, Copy)]
 pub struct Document<'a> {
     pub path: &'a Path,
     pub text: &'a str,
+    /// Made in order. Each has a place of its own, past the end of the text.
+    pub changes: &'a [Change],
 }
 
 impl<'a> Document<'a> {
     pub fn parse(self) -> Result<Section<'a>, FileError> {
-        let table = DeTable::parse(self.text)
-            .map_err(|fault| self.error(fault.span().unwrap_or_default().start, fault.message()))?;
-        Ok(Section { document: self, start: 0, table: table.into_inner() })
+        let mut table = DeTable::parse(self.text)
+            .map_err(|fault| self.error(fault.span().unwrap_or_default().start, fault.message()))?
+            .into_inner();
+        for (place, change) in (self.text.len() + 1..).zip(self.changes) {
+            change.make(&mut table, place).map_err(|cause| self.error(place, cause))?;
+        }
+        Ok(Section { document: self, start: 0, table })
+    }
+
+    fn change_at(self, offset: usize) -> Option<&'a Change> {
+        self.changes.get(offset.checked_sub(self.text.len() + 1)?)
     }
 
     fn error(self, offset: usize, cause: impl Display) -> FileError {
+        if let Some(change) = self.change_at(offset) {
+            return FileError::new(Path::new(&change.to_string()), None, cause.to_string());
+        }
         let line = 1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
         let cause = cause.to_string();
         FileError::new(self.path, line, cause.trim_start_matches("error: "))
@@ -30,6 +43,7 @@ impl<'a> Document<'a> {
 }
 
 /// One table of a document.
+#[derive(Clone)]
 pub struct Section<'a> {
     document: Document<'a>,
     start: usize,
@@ -62,6 +76,11 @@ impl<'a> Section<'a> {
 
     pub fn has(&self, key: &str) -> bool {
         self.table.contains_key(key)
+    }
+
+    /// Whether a key has its value from a change, and not from the file.
+    pub fn is_changed(&self, key: &str) -> bool {
+        self.table.get(key).is_some_and(|at| self.document.change_at(at.span().start).is_some())
     }
 
     pub fn get<T: Value>(&self, key: &str) -> Result<Option<T>, FileError> {
