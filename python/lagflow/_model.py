@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -83,11 +82,8 @@ class Model:
     def set(self, parameters: Parameters = None, /, **keywords: Value) -> Model:
         """A copy with other defaults, for parameters or for the options that all methods take."""
         values, options = parted(parameters, keywords)
-        model = copy.copy(self)
-        model._settings = self._overridden(values, setting)
-        model._options = self._options + options
-        model._study({}, [])
-        return model
+        self._study(values, options)
+        return self._with(values, options)
 
     def run(
         self,
@@ -177,7 +173,7 @@ class Model:
         values, options = parted(parameters, keywords)
         own = each("property", property) + given(samples=samples)
         fields = self._study(values, options + own).check()
-        return Check._of(fields, self.set(parameters, **keywords))
+        return Check._of(fields, self._with(values, options))
 
     def stability(self, parameters: Parameters = None, /, **keywords: Value) -> Stability:
         """The steady state of the fluid equations, and its rightmost characteristic roots."""
@@ -198,34 +194,43 @@ class Model:
         values, options = parted(parameters, keywords)
         return swept(self._varied(values, options + given(samples=samples)).stability_chart(), None)
 
+    def _with(self, values: dict[str, Any], options: list[Step]) -> Model:
+        model = object.__new__(Model)
+        model.__dict__.update(
+            self.__dict__,
+            _settings=self._overridden(values, setting),
+            _options=self._options + options,
+            _prepared=lru_cache(KEPT)(model._prepare),
+        )
+        return model
+
     def _overridden(
         self, values: dict[str, Any], step: Callable[[str, Any], Step]
     ) -> dict[str, Step]:
         kept = {name: old for name, old in self._settings.items() if name not in values}
         return kept | {name: step(name, value) for name, value in values.items()}
 
-    def _study(self, values: dict[str, Any], options: Iterable[Step]) -> _native.Study:
+    def _study(self, values: dict[str, Any], options: Sequence[Step]) -> _native.Study:
         return self._after(self._overridden(values, setting), options)
 
-    def _varied(self, values: dict[str, Any], options: Iterable[Step]) -> _native.Study:
+    def _varied(self, values: dict[str, Any], options: Sequence[Step]) -> _native.Study:
         settings = self._overridden(values, variation)
         if not any(kind.startswith("vary") for kind, _ in settings.values()):
             raise refusal("nothing is varied", "give a parameter several values: tau=[1, 2, 3]")
         return self._after(settings, options)
 
     def _after(
-        self, settings: dict[str, Step], options: Iterable[Step], opened: Iterable[str] = ()
+        self, settings: dict[str, Step], options: Sequence[Step], opened: Sequence[str] = ()
     ) -> _native.Study:
-        options = [*self._options, *options]
-        for keyword in {option.removesuffix("_times") for option, _ in options}:
-            if keyword not in settings and keyword not in opened and self._declares(keyword):
+        for name in {option.partition("_")[0] for option, _ in options}:
+            if name not in settings and name not in opened and self._declares(name):
                 raise refusal(
-                    f"`{keyword}` is both an option and a parameter of this model",
-                    f'give the parameter as {{"{keyword}": …}}; the keyword is then the option',
+                    f"`{name}` is both an option and a parameter of this model",
+                    f'give the parameter as {{"{name}": …}}; the keyword is then the option',
                 )
         # A range or an output time may be a formula of the parameters that are set.
         steps = sorted(settings.values(), key=lambda step: step[0].startswith("vary"))
-        return self._base.after(steps + options)
+        return self._base.after([*steps, *self._options, *options])
 
     def _declares(self, name: str) -> bool:
         try:
@@ -256,11 +261,6 @@ class Model:
     ) -> _native.Prepared:
         study = self._after(self._overridden(dict(texts), setting), options, names)
         return study.prepare(names, families)
-
-    def __copy__(self) -> Model:
-        model = object.__new__(Model)
-        model.__dict__.update(self.__dict__, _prepared=lru_cache(KEPT)(model._prepare))
-        return model
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self._source, self._is_text, self.text, self._settings, self._options

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from ._errors import SolveError
 from ._figure import Figure
 from ._result import Result
+from ._steps import given
 
 if TYPE_CHECKING:
     from ._model import Model
@@ -48,18 +49,19 @@ class Counterexample:
     value: float
     account: str
     _model: Model = field(repr=False, compare=False)
-    _options: dict[str, Any] = field(repr=False)
+    _outputs: dict[str, Any] = field(repr=False)
 
     @classmethod
     def _of(cls, fields: dict[str, Any], model: Model) -> Counterexample:
         changed = dict(setting.split("=") for setting in fields.pop("settings"))
-        options = {name: fields.pop(name) for name in ("runs", "until", "show")}
-        return cls(**fields, _model=model.set(changed), _options=options)
+        replay = model._with(changed, given(seed=fields["seed"], until=fields.pop("until")))
+        outputs = {name: fields.pop(name) for name in ("runs", "show")}
+        return cls(**fields, _model=replay, _outputs=outputs)
 
     def run(self) -> Result:
         """The run that shows the failure, as far as it gets."""
         try:
-            return self._model.run(seed=self.seed, **self._options)
+            return self._model.run(**self._outputs)
         except SolveError as error:
             if not error.result:
                 raise

@@ -77,6 +77,8 @@ def test_a_parameter_may_have_the_name_of_an_option():
         model.run(until=3)
     run = model.run({"until": 5}, until=3)
     assert (run.t[-1], run["x"][-1]) == (3, 5)
+    seeded = lagflow.parse("param seed = 2; state x = seed; x' = 0; time 0..1; check always x < 1")
+    assert seeded.check().findings[0].counterexample.run()["x"][0] == 2
 
 
 def test_scipy_recovers_a_delay_and_a_rate():
