@@ -130,6 +130,7 @@ mod interrupt;
 mod language;
 #[doc(hidden)]
 pub mod network;
+#[doc(hidden)]
 pub mod slurm;
 mod solve;
 pub mod store;

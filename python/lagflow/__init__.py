@@ -10,7 +10,7 @@ Start at `load` or `parse`, which give a `Model`.
 
 # NumPy and pandas are imported where they are used, so that the `lagflow` command starts quickly.
 
-from ._errors import Diagnostic, Error, InputError, SolveError, SweepWarning
+from ._errors import Diagnostic, Error, InputError, Note, SolveError, SweepWarning
 from ._figure import Figure
 from ._model import Model, load, models, parse
 from ._native import VERSION as __version__
@@ -27,6 +27,7 @@ __all__ = [
     "Finding",
     "InputError",
     "Model",
+    "Note",
     "Result",
     "SolveError",
     "Stability",

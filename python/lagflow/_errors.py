@@ -55,5 +55,9 @@ class SolveError(Error, ArithmeticError):
         self.time, self.subject, self.remedy, self.run = time, subject, remedy, run
 
 
+class Note(UserWarning):
+    """Something to know of a result, such as rejected jobs or the skipped lines of a log."""
+
+
 class SweepWarning(RuntimeWarning):
     """Some points of a sweep failed. Their values are NaN, and `status` gives the causes."""

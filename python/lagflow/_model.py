@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from . import _native
-from ._errors import InputError, SweepWarning
+from . import _native, _steps, _toml
+from ._errors import InputError, Note, SweepWarning
+from ._recipe import Recipe
 from ._reports import Check, Critical, Stability
 from ._result import Result
 from ._steps import (
@@ -26,8 +27,6 @@ from ._steps import (
     parted,
     plain,
     refusal,
-    setting,
-    variation,
 )
 
 # How many kinds of run stay compiled, for each model.
@@ -35,17 +34,17 @@ KEPT = 16
 
 
 def load(source: Path) -> Model:
-    """The model in a file, or the built-in one of that name. Text of several lines is parsed."""
+    """The model or scenario in a file, or built in under a name. Several lines are parsed."""
     return Model(os.fspath(source), is_text=isinstance(source, str) and "\n" in source)
 
 
 def parse(text: str) -> Model:
-    """The model in a text. File names in it are relative to the working directory."""
+    """The model or scenario in a text. File names in it are relative to the working directory."""
     return Model(text, is_text=True)
 
 
 def models() -> dict[str, str]:
-    """The name of each built-in model, with a line about it."""
+    """The name of each built-in model and scenario, with a line about it."""
     return dict(_native.built_in())
 
 
@@ -55,7 +54,7 @@ class Model:
     Every method takes parameters as keywords: `tau=3`, `τ=3`, `lambda_=0.2`, `G="ring(8)"`. Names
     that cannot be keywords go in a dict, which comes first: `{"c[2]": 0.01}`. A value is a number,
     a formula or other text, or an array with a number for each member of a family. In a sweep, an
-    array is the values to try.
+    array is the values to try. A scenario's keys go in the dict: `{"policy.name": "pcddb"}`.
 
     Every method also takes these options of the command line:
         until: The end time.
@@ -70,6 +69,7 @@ class Model:
     def __init__(self, source: str, *, is_text: bool) -> None:
         self._source, self._is_text = source, is_text
         self._base = _native.Study.parse(source) if is_text else _native.Study.load(source)
+        self._is_scenario = self._base.is_scenario
         self._settings: dict[str, Step] = {}
         self._options: list[Step] = []
         self._prepared = lru_cache(KEPT)(self._prepare)
@@ -97,8 +97,8 @@ class Model:
         runs: int | None = None,
         **keywords: Value,
     ) -> Result:
-        """Solves once. A call that differs from an earlier one only in its parameters' numbers
-        compiles nothing, so it suits the inside of an optimiser.
+        """Solves or simulates once. A call that differs from an earlier one only in its
+        parameters' numbers compiles nothing, so it suits the inside of an optimiser.
 
         Args:
             at: Rising output times, the name of an event, or a CSV file of times.
@@ -112,19 +112,17 @@ class Model:
             SolveError: With the rows up to the failure as its `result`.
         """
         values, options = parted(parameters, keywords)
-        values = {name: plain(name, value) for name, value in values.items()}
         options += outputs(at, every, show, measure)
         if runs is not None:
             options += given(runs=runs)
-        study = partial(self._study, values, options)
         # Times that are given as text may depend on a parameter, or on a file.
-        is_settled = at is None or not isinstance(at, (str, os.PathLike))
-        rows = self._solve_compiled(values, options) if is_settled else study().solve()
-        result = Result._of(rows, study)
-        if (error := rows.error) is not None:
-            error.result = result
-            raise error
-        return result
+        if self._is_scenario or (at is not None and isinstance(at, (str, os.PathLike))):
+            recipe = self._recipe(values, options)
+            rows = completed(recipe.study().solve())
+            return reported(rows, recipe)
+        values = {name: plain(name, value) for name, value in values.items()}
+        rows = completed(self._solve_compiled(values, options))
+        return Result._of(rows, partial(self._recipe, values, options))
 
     def sweep(
         self,
@@ -152,8 +150,12 @@ class Model:
         """
         values, options = parted(parameters, keywords)
         options += outputs(at, every, show, measure) + given(runs=runs, samples=samples)
-        study = self._varied(values, options)
-        return swept(study.solve(), lambda: study)
+        recipe = self._varied("sweep", values, options)
+        return reported(recipe.study().solve(), recipe)
+
+    def jobs(self, parameters: Parameters = None, /, **keywords: Value) -> Result:
+        """A row for each job in one run of a scenario, in the order of arrival."""
+        return Result._of(self._study(*parted(parameters, keywords)).jobs(), None)
 
     def check(
         self,
@@ -192,36 +194,40 @@ class Model:
     ) -> Result:
         """A `sweep` whose measures are the `growth` and the `frequency` of the rightmost root."""
         values, options = parted(parameters, keywords)
-        return swept(self._varied(values, options + given(samples=samples)).stability_chart(), None)
+        recipe = self._varied("stability", values, options + given(samples=samples))
+        return reported(recipe.study().stability_chart(), recipe)
 
     def _with(self, values: dict[str, Any], options: list[Step]) -> Model:
         model = object.__new__(Model)
         model.__dict__.update(
             self.__dict__,
-            _settings=self._overridden(values, setting),
+            _settings=self._overridden(values),
             _options=self._options + options,
             _prepared=lru_cache(KEPT)(model._prepare),
         )
         return model
 
-    def _overridden(
-        self, values: dict[str, Any], step: Callable[[str, Any], Step]
-    ) -> dict[str, Step]:
+    def _overridden(self, values: dict[str, Any], *, may_vary: bool = False) -> dict[str, Step]:
+        dialect = _toml if self._is_scenario else _steps
+        step = dialect.variation if may_vary else dialect.setting
         kept = {name: old for name, old in self._settings.items() if name not in values}
         return kept | {name: step(name, value) for name, value in values.items()}
 
     def _study(self, values: dict[str, Any], options: Sequence[Step]) -> _native.Study:
-        return self._after(self._overridden(values, setting), options)
+        return self._recipe(values, options).study()
 
-    def _varied(self, values: dict[str, Any], options: Sequence[Step]) -> _native.Study:
-        settings = self._overridden(values, variation)
+    def _recipe(self, values: dict[str, Any], options: Sequence[Step]) -> Recipe:
+        return Recipe("run", self._base, self._ordered(self._overridden(values), options))
+
+    def _varied(self, command: str, values: dict[str, Any], options: Sequence[Step]) -> Recipe:
+        settings = self._overridden(values, may_vary=True)
         if not any(kind.startswith("vary") for kind, _ in settings.values()):
             raise refusal("nothing is varied", "give a parameter several values: tau=[1, 2, 3]")
-        return self._after(settings, options)
+        return Recipe(command, self._base, self._ordered(settings, options))
 
-    def _after(
+    def _ordered(
         self, settings: dict[str, Step], options: Sequence[Step], opened: Sequence[str] = ()
-    ) -> _native.Study:
+    ) -> list[Step]:
         for name in {option.partition("_")[0] for option, _ in options}:
             if name not in settings and name not in opened and self._declares(name):
                 raise refusal(
@@ -230,7 +236,7 @@ class Model:
                 )
         # A range or an output time may be a formula of the parameters that are set.
         steps = sorted(settings.values(), key=lambda step: step[0].startswith("vary"))
-        return self._base.after([*steps, *self._options, *options])
+        return [*steps, *self._options, *options]
 
     def _declares(self, name: str) -> bool:
         try:
@@ -259,7 +265,7 @@ class Model:
         families: tuple[tuple[str, int], ...],
         options: tuple[Step, ...],
     ) -> _native.Prepared:
-        study = self._after(self._overridden(dict(texts), setting), options, names)
+        study = self._base.after(self._ordered(self._overridden(dict(texts)), options, names))
         return study.prepare(names, families)
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -278,13 +284,24 @@ class Model:
         return f"<lagflow.Model {name}{', setting ' * bool(changed)}{', '.join(changed)}>"
 
 
-def swept(rows: _native.Rows, study: Callable[[], _native.Study] | None) -> Result:
-    report = rows.report
+def completed(rows: _native.Rows) -> _native.Rows:
+    """The rows of a run, unless it failed."""
+    if (error := rows.error) is not None:
+        error.result = Result._of(rows, None)
+        raise error
+    return rows
+
+
+def reported(rows: _native.Rows, recipe: Recipe) -> Result:
+    """The result, after a warning of anything that the command would have said about it."""
+    for note in rows.notes:
+        warnings.warn(note, Note, stacklevel=3)
     if rows.error is not None:
+        report = rows.report
         warnings.warn(
             f"{report['failed']} of {report['points']} points failed, as `status` says. "
             f"The first is {report['first_failed']}:\n  {rows.error}",
             SweepWarning,
             stacklevel=3,
         )
-    return Result._of(rows, study)
+    return Result._of(rows, lambda: recipe)

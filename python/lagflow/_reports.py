@@ -53,7 +53,7 @@ class Counterexample:
 
     @classmethod
     def _of(cls, fields: dict[str, Any], model: Model) -> Counterexample:
-        changed = dict(setting.split("=") for setting in fields.pop("settings"))
+        changed = dict(setting.split("=", 1) for setting in fields.pop("settings"))
         replay = model._with(changed, given(seed=fields["seed"], until=fields.pop("until")))
         outputs = {name: fields.pop(name) for name in ("runs", "show")}
         return cls(**fields, _model=replay, _outputs=outputs)

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from . import _native
+from ._errors import Note
 from ._figure import Figure
+from ._recipe import Recipe
 from ._steps import Path, Texts, refusal, texts
 
 if TYPE_CHECKING:
@@ -34,16 +36,17 @@ class Result:
     """A table with the columns that the command writes.
 
     `result["y"]` is a NumPy array, with NaN where there is no value. The name of a family gives a
-    column for each member. `Result(data)` makes one from a frame, a dict of arrays or a CSV file.
+    column for each member. `Result(data)` makes one from a frame, a dict of arrays or a file.
     """
 
-    __slots__ = ("_rows", "_study")
+    __slots__ = ("_recipe", "_rows")
 
     _rows: _native.Rows
-    _study: Callable[[], _native.Study] | None
+    # Made only when it is needed, so that a run in an optimiser does not pay for it.
+    _recipe: Callable[[], Recipe] | None
 
     def __init__(self, data: Data) -> None:
-        self._study = None
+        self._recipe = None
         if isinstance(data, (str, os.PathLike)):
             self._rows = _native.Rows.read(data)
         else:
@@ -52,9 +55,9 @@ class Result:
             self._rows = _native.Rows([str(name) for name in names], columns)
 
     @classmethod
-    def _of(cls, rows: _native.Rows, study: Callable[[], _native.Study] | None) -> Result:
+    def _of(cls, rows: _native.Rows, recipe: Callable[[], Recipe] | None) -> Result:
         result = object.__new__(cls)
-        result._rows, result._study = rows, study
+        result._rows, result._recipe = rows, recipe
         return result
 
     def __getitem__(self, name: str) -> NDArray[Any]:
@@ -96,8 +99,12 @@ class Result:
         return pandas.DataFrame(columns).set_axis(self.columns, axis="columns")
 
     def save(self, path: Path) -> None:
-        """Writes a .parquet file, or else CSV. A failure leaves an existing file whole."""
-        self._rows.save(path)
+        """Writes a .parquet file, or else CSV, with the provenance of a run or a sweep.
+
+        A failure leaves an existing file whole.
+        """
+        recipe = None if self._recipe is None else self._recipe()
+        self._rows.save(path, recipe and (recipe.command, recipe.options(), recipe.study()))
 
     def plot(
         self,
@@ -132,10 +139,11 @@ class Result:
         if colour is not None and (by is not None or delay is not None or dots):
             raise refusal("`colour` cannot go with `by`, `delay` or `dots`", "keep one")
         view = {"x": x, "y": names(y), "by": by, "delay": delay, "dots": dots, "colour": colour}
-        study = None if self._study is None else self._study()
+        recipe = None if self._recipe is None else self._recipe()
+        study = recipe.study() if recipe and recipe.command != "stability" else None
         figure, notes = _native.Figure.of(self._rows, study, view)
         for note in notes:
-            warnings.warn(note, RuntimeWarning, stacklevel=2)
+            warnings.warn(note, Note, stacklevel=2)
         return Figure(figure.styled(size, (xlabel, ylabel), ("x" in logs, "y" in logs)))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 Path: TypeAlias = str | os.PathLike[str]
-Value: TypeAlias = "ArrayLike | os.PathLike[str] | Iterable[os.PathLike[str]] | None"
+Value: TypeAlias = "ArrayLike | os.PathLike[str] | Iterable[Any] | None"
 Parameters: TypeAlias = "Mapping[str, Value] | None"
 Texts: TypeAlias = str | Iterable[str] | None
 Measures: TypeAlias = Texts | Mapping[str, str]

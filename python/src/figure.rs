@@ -42,9 +42,9 @@ impl Figure {
             let notes = RefCell::new(Vec::new());
             let note = |note: &str| notes.borrow_mut().push(note.into());
             let figure = match (rows.plan.as_ref().filter(|_| view == View::default()), study) {
-                (Some(plan), Some(study)) => study.0.figure(plan, &rows.table, note),
-                (Some(plan), None) => plan.figure(&rows.table),
-                (None, _) => view.figure(&rows.table),
+                (Some(plan), Some(study)) => study.0.figure(plan, rows.table(), note),
+                (Some(plan), None) => plan.figure(rows.table()),
+                (None, _) => view.figure(rows.table()),
             };
             figure.map(|figure| (Self(figure), notes.take()))
         };
@@ -75,7 +75,7 @@ impl Figure {
 
     fn overlaid(&self, rows: &Rows, source: &str, only: Vec<String>) -> PyResult<Self> {
         let mut figure = self.0.clone();
-        figure.overlay(&rows.table, source, &only).map_err(refusal)?;
+        figure.overlay(rows.table(), source, &only).map_err(refusal)?;
         Ok(Self(figure))
     }
 

@@ -33,6 +33,11 @@ impl Study {
         self.0.text()
     }
 
+    #[getter]
+    fn is_scenario(&self) -> bool {
+        self.0.is_scenario()
+    }
+
     /// The study after these steps. Each is a method of the library's `Study`, and its argument.
     fn after(&self, steps: Vec<(String, Bound<'_, PyAny>)>) -> PyResult<Self> {
         let mut study = self.0.clone();
@@ -56,6 +61,10 @@ impl Study {
 
     fn stability_chart(&self, py: Python<'_>) -> PyResult<Rows> {
         Rows::solve(py, || self.0.stability_chart())
+    }
+
+    fn jobs(&self, py: Python<'_>) -> PyResult<Rows> {
+        working(py, || self.0.jobs())?.map(Rows::plain).map_err(raised)
     }
 
     fn check<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {

@@ -10,6 +10,7 @@ import pytest
 
 import lagflow
 
+WRITERS = ["python", "command"]
 CASES = {
     "run queue --set tau=3 --set lambda=0.3": lambda m: m.run(tau=3, lambda_=0.3),
     "run queue --set m=3 --set c[1]=0.01 --set c[2]=0.03 --at 5,10 --show y,q": lambda m: m.run(
@@ -40,6 +41,20 @@ CASES = {
     "sweep queue-reserved --vary tau=1,2 --mode exact --runs 9 --every 10 --show y": lambda m: (
         m.sweep(tau=range(1, 3), mode="exact", runs=9, every=10, show="y", threads=1)
     ),
+    "run farmer-worker --set workload.applications=1": lambda m: m.run(
+        {"workload.applications": 1}
+    ),
+    "run cluster --set load=0.5 --every 5 --until 50 --runs 3 --show y": lambda m: m.run(
+        load=0.5, every=5, until=50, runs=3, show="y"
+    ),
+    "sweep cluster --vary policy.name=mpiab,pcddb --vary network.latency=0,1 --until 20": (
+        lambda m: m.sweep(
+            {"policy.name": ["mpiab", "pcddb"], "network.latency": np.arange(2)}, until=20
+        )
+    ),
+    "sweep grid-agents --vary policy.agents=true,false --set workload.jobs=20": lambda m: m.sweep(
+        {"policy.agents": np.array([True, False]), "workload.jobs": 20}
+    ),
     "stability queue --vary tau=1:8:5": lambda m: m.stability_chart(tau="1:8:5"),
 }
 
@@ -61,6 +76,11 @@ def test_tables_and_figures_are_those_of_the_command(words, command):
     pd.testing.assert_frame_equal(result.frame(), frame, check_exact=True)
     result.save("python.csv")
     assert Path("python.csv").read_text() == written
+    result.save("python.parquet")
+    command(f"{words} -o command.parquet")
+    ours, theirs = (json.loads(command(f"provenance {name}.parquet")) for name in WRITERS)
+    # The two spell some values differently, such as an array and its members.
+    assert ours.pop("options").keys() == theirs.pop("options").keys() and ours == theirs
     result.plot().save("python.svg")
     assert Path("python.svg").read_bytes() == Path("command.svg").read_bytes()
 

@@ -17,6 +17,8 @@ ENDLESS = {
     ),
     "sweep": lambda m: m.sweep(tau="17:20:500", until=1e9, threads=3),
     "check": lambda m: m.check(property="always x < 9", until=1e9),
+    "scenario": lambda m: lagflow.load("cluster").run({"workload.jobs": 10**10}),
+    "audit": lambda m: lagflow.load("cluster").check({"workload.jobs": 10**6}, samples=10**5),
     "chart": lambda m: m.stability_chart(tau="2:30:1000000"),
 }
 

@@ -1,5 +1,7 @@
 """Arrays, frames, files and figures."""
 
+import hashlib
+import json
 import pickle
 from pathlib import Path
 
@@ -38,6 +40,28 @@ def test_a_result_survives_a_file_a_frame_and_a_pickle(decay):
     copies = [lagflow.Result(data) for data in ["sweep.csv", sweep.frame(), sweep]]
     for copy in [*copies, pickle.loads(pickle.dumps(sweep))]:
         pd.testing.assert_frame_equal(copy.frame(), sweep.frame(), check_exact=True)
+
+
+def test_the_provenance_of_a_sweep_repeats_it(queue, command):
+    sweep = queue.set(m=3).sweep(tau=np.linspace(1, 2, 4), at=[1 / 3, 5], from_=0.25, threads=1)
+    sweep.save("sweep.csv")
+    options = json.loads(command("provenance sweep.csv"))["options"]
+    assert options["seed"] == 1 and "threads" not in options
+    listed = {
+        name: value if isinstance(value, list) else [value] for name, value in options.items()
+    }
+    words = " ".join(f"--{name}={value}" for name in listed for value in listed[name])
+    assert command(f"sweep queue {words}") == Path("sweep.csv").read_text()
+
+
+def test_the_provenance_does_not_vouch_for_data_that_have_changed(command):
+    data = b"t,a\n0,1\n1,1\n"
+    Path("a.csv").write_bytes(data)
+    run = lagflow.parse('input a = table("a.csv", "a"); state x = 0; x\' = a; time 0..1').run()
+    for digest in [hashlib.sha256(data).hexdigest(), None]:
+        run.save("run.parquet")
+        assert json.loads(command("provenance run.parquet"))["files"][0]["sha256"] == digest
+        Path("a.csv").write_bytes(data + b"2,1\n")
 
 
 def test_figures_and_tables_show_inline(queue):

@@ -1,6 +1,5 @@
 //! `lagflow run` and `lagflow sweep`.
 
-use std::convert::identity;
 use std::ffi::OsString;
 
 use crate::Study;
@@ -31,11 +30,10 @@ pub fn sweep(sweep: &Sweep, words: &[OsString]) -> Result<(), Exit> {
 pub fn draw_to_the_end(run: &Run, picture: Picture) -> Result<(), Exit> {
     let plan = run.solver.apply(run.results.apply(run.model.study()?)?)?.plan()?;
     let mut kept = plan.header();
-    plan.stream(identity, |rows, _| {
-        kept.append(rows);
-        Ok(())
-    })?;
-    picture.draw(plan.figure(&kept)?)
+    match plan.solve_into(&mut kept) {
+        Err(error) if kept.rows().len() == 0 => Err(error.into()),
+        _ => picture.draw(plan.figure(&kept)?),
+    }
 }
 
 fn solve(

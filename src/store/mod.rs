@@ -18,6 +18,7 @@
 mod checkpoint;
 mod checksum;
 mod failures;
+mod finished;
 mod lock;
 mod merge;
 mod origin;

@@ -28,14 +28,20 @@ impl Plan {
     /// Runs the study, and gives all its rows.
     pub fn solve(&self) -> Result<Results, Error> {
         let mut table = self.header();
-        let report = self.stream(
+        let report = self.solve_into(&mut table)?;
+        Ok(Results { table, report })
+    }
+
+    /// Adds the rows to a table with the study's [header](Self::header). If a run fails, the table
+    /// has those that came before.
+    pub fn solve_into(&self, table: &mut Table) -> Result<Report, Error> {
+        self.stream(
             |rows| rows,
             |rows, _| {
                 table.append(rows);
                 Ok(())
             },
-        )?;
-        Ok(Results { table, report })
+        )
     }
 
     /// Runs the study in bounded memory. Each parcel of rows goes through `prepare`, on any thread,

@@ -122,7 +122,7 @@ impl Table {
         Self::new(columns.iter().map(|column| column.name.clone()).collect::<Vec<_>>())
     }
 
-    fn columns(&self) -> Vec<Column> {
+    pub(crate) fn columns(&self) -> Vec<Column> {
         let column = |(index, name): (usize, &String)| Column {
             name: name.clone(),
             is_text: self.rows().any(|row| row[index].text().is_some()),

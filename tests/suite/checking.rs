@@ -123,3 +123,14 @@ fn what_cannot_be_vouched_for_is_not_held() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_counterexample_that_diverges_is_drawn_as_far_as_it_gets() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    let model = "param a = 0 in 0..1; state x = 1; x' = a*x^2; time 0..9; check converges";
+    std::fs::write(folder.path().join("m.lag"), model)?;
+    let done = crate::support::lagflow(folder.path(), ["check", "m.lag", "--plot", "m.svg"]);
+    assert_eq!(done.status, Some(1), "{done:?}");
+    assert!(std::fs::read_to_string(folder.path().join("m.svg"))?.contains("<path"));
+    Ok(())
+}
