@@ -69,6 +69,19 @@
 //! # Ok::<(), lagflow::Error>(())
 //! ```
 //!
+//! # Simulate a cluster
+//!
+//! A scenario is studied as a model is, and its keys have dots. [`cluster`] lets you add a policy.
+//!
+//! ```
+//! # use lagflow::Study;
+//! let study = Study::load("cluster")?.set("network.latency=0.01")?;
+//! let table = study.vary("policy.name=random,mpiab")?.solve()?.table;
+//! let response = table.numbers("mean_response").unwrap();
+//! assert!(response[1] < response[0] / 2.0);
+//! # Ok::<(), lagflow::Error>(())
+//! ```
+//!
 //! # Call it in a loop
 //!
 //! A [`Prepared`] study is compiled once, and then solved for any numbers, as a fit needs. Work that
