@@ -143,7 +143,12 @@ impl Study {
                 trial.held.iter().map(|(_, settling)| settling[0]).fold(f64::MIN, f64::max);
             finding.verdict = Verdict::Held;
             finding.remark = converges.then(|| {
-                format!("settled to within 1% by t = {} at the latest", rounded(longest, 3))
+                let band = if is_random {
+                    format!("1% and the noise of {RUNS} runs")
+                } else {
+                    "1%".into()
+                };
+                format!("settled to within {band} by t = {} at the latest", rounded(longest, 3))
             });
         }
         Ok(finding)

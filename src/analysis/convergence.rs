@@ -1,5 +1,8 @@
 //! Judges `converges`, on runs that get longer until they show the answer.
 
+use std::cell::LazyCell;
+
+use super::course::{Course, Trend};
 use super::judge::{Breach, Case, Judge, Ruling, solve_all};
 use super::stability::Analyst;
 use crate::compile::{Event, Program, Request, Rows, Task, Trigger};
@@ -22,14 +25,8 @@ const FIRINGS_IN_A_STEP: u64 = 50;
 /// The runs of an ensemble.
 pub const RUNS: u64 = 64;
 
-/// What still moves by less than this share of its size, and is slowing down, has settled.
-const SETTLED: f64 = 1e-4;
-
 /// Growth by this factor from one run to the next, to a size of its square, is taken to have no end.
 const EXPLOSIVE: f64 = 1e6;
-
-/// The settling time is when every value stays within this share of its size from its last.
-const BAND: f64 = 0.01;
 
 pub struct Convergence {
     /// For each horizon, at the given tolerance and at a tighter one.
@@ -37,24 +34,6 @@ pub struct Convergence {
     analyst: (Analyst, Programs),
     threads: usize,
     is_noisy: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-enum Trend {
-    Settled,
-    Unclear,
-    Oscillating,
-    Growing,
-}
-
-/// How one value goes in one run.
-struct Course {
-    trend: Trend,
-    column: usize,
-    /// How far it moves in the last quarter.
-    swing: f64,
-    last: f64,
-    settling: f64,
 }
 
 impl Convergence {
@@ -133,7 +112,8 @@ impl Convergence {
         let cost = |run: &Outcome| run.work.steps + run.work.firings / FIRINGS_IN_A_STEP;
         let is_costly = horizon > 1 && runs.iter().map(cost).sum::<u64>() > MOST_STEPS;
         let is_last = is_costly || horizon + 1 == self.programs.len();
-        let repels = || self.growth(case).is_some_and(|growth| growth > 0.0);
+        let growth = LazyCell::new(|| self.growth(case));
+        let repels = || growth.is_some_and(|growth| growth > 0.0);
         if worst.trend == Trend::Settled {
             let is_rare = |event: &Event| {
                 let Trigger::Every(period) = event.trigger else { return false };
@@ -152,7 +132,7 @@ impl Convergence {
         });
         let gain = earlier.as_ref().map_or(0.0, |earlier| worst.swing / earlier.swing);
         let explodes = gain > EXPLOSIVE && worst.last.abs() > EXPLOSIVE * EXPLOSIVE;
-        let attracts = || self.growth(case).is_some_and(|growth| growth < 0.0);
+        let attracts = || growth.is_some_and(|growth| growth < 0.0);
         // A run is four times as long as the last, so steady growth has a gain of four.
         let may_level_off = || gain < 4.1 && (attracts() || is_walled(&program, &fixed, &worst));
         let may_fade = || gain < 0.99 && attracts();
@@ -253,99 +233,4 @@ fn is_walled(program: &Program, fixed: &[f64], course: &Course) -> bool {
             .position(is_own)
             .is_some_and(|member| fixed[wall.0 + member].is_finite())
     })
-}
-
-fn quarters(values: &[f64]) -> [&[f64]; 4] {
-    let end = |quarter: usize| (values.len() - 1) * quarter / 4;
-    [0, 1, 2, 3].map(|quarter| &values[end(quarter)..=end(quarter + 1)])
-}
-
-fn range(values: &[f64]) -> f64 {
-    values.iter().copied().fold(f64::MIN, f64::max)
-        - values.iter().copied().fold(f64::MAX, f64::min)
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
-fn deviation(values: &[f64]) -> f64 {
-    let middle = mean(values);
-    (values.iter().map(|value| (value - middle).powi(2)).sum::<f64>() / (values.len() - 1) as f64)
-        .sqrt()
-}
-
-/// The last time that a value is further than `band` from `level`.
-fn settling(times: &[f64], values: &[f64], level: f64, band: f64) -> f64 {
-    values
-        .iter()
-        .rposition(|value| (value - level).abs() > band)
-        .map_or(times[0], |row| times[(row + 1).min(times.len() - 1)])
-}
-
-impl Course {
-    /// A size below `floor` counts as that, and `noise` is the share of it that the solver may err by.
-    fn of_run(times: &[f64], values: &[f64], column: usize, floor: f64, noise: f64) -> Self {
-        let (parts, last, scale) =
-            (quarters(values), values[values.len() - 1], largest(values).max(floor));
-        let [_, second, third, swing] = parts.map(range);
-        let drifts = (last - parts[3][0]).abs() > 0.9 * swing
-            && (parts[3][0] - parts[2][0]).abs() > 0.9 * third;
-        let is_slowing = swing <= 0.8 * third || swing <= 1e-12 * scale;
-        let is_mere_noise =
-            !drifts && swing <= noise.min(SETTLED) * scale && swing <= 3.0 * second.max(third);
-        let middle = mean(parts[3]);
-        let crossings =
-            parts[3].windows(2).filter(|pair| (pair[0] > middle) != (pair[1] > middle)).count();
-        let trend = match () {
-            () if swing <= SETTLED * scale && (is_slowing || is_mere_noise) => Trend::Settled,
-            () if largest(parts[3]) > 1.1 * largest(parts[2])
-                && swing >= 0.95 * third
-                && largest(parts[3]) >= scale =>
-            {
-                Trend::Growing
-            }
-            () if crossings >= 4 && swing >= 0.9 * second => Trend::Oscillating,
-            () => Trend::Unclear,
-        };
-        Self { trend, column, swing, last, settling: settling(times, values, last, BAND * scale) }
-    }
-
-    /// Compares the mean and the spread over the runs in the last quarter with those in the second.
-    fn of_ensemble(times: &[f64], runs: &[Vec<f64>], column: usize) -> Self {
-        let across = |statistic: fn(&[f64]) -> f64| -> Vec<f64> {
-            (0..times.len())
-                .map(|row| statistic(&runs.iter().map(|run| run[row]).collect::<Vec<_>>()))
-                .collect()
-        };
-        let (means, spreads, root) = (across(mean), across(deviation), (runs.len() as f64).sqrt());
-        let shifts: Vec<_> =
-            runs.iter().map(|run| mean(quarters(run)[3]) - mean(quarters(run)[1])).collect();
-        let ([_, earlier, _, spread], level, slack) =
-            (quarters(&spreads).map(mean), mean(quarters(&means)[3]), SETTLED * largest(&means));
-        let (swing, error) = (range(quarters(&means)[3]), largest(quarters(&spreads)[3]) / root);
-        let is_shifted = mean(&shifts).abs() > 4.0 * deviation(&shifts) / root + slack;
-        let trend = match () {
-            () if spread > 1.25 * earlier + slack
-                || (is_shifted && level.abs() > 1.5 * mean(quarters(&means)[1]).abs()) =>
-            {
-                Trend::Growing
-            }
-            () if is_shifted || earlier > 1.25 * spread + slack => Trend::Unclear,
-            () if swing > 9.0 * error + slack => Trend::Oscillating,
-            () => Trend::Settled,
-        };
-        Self {
-            trend,
-            column,
-            swing,
-            last: level,
-            settling: settling(
-                times,
-                &means,
-                level,
-                BAND * largest(&means) + 4.5 * largest(&spreads) / root,
-            ),
-        }
-    }
 }

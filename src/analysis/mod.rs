@@ -4,6 +4,7 @@ mod accuracy;
 mod check;
 mod convergence;
 mod counterexample;
+mod course;
 mod critical;
 mod field;
 mod invariants;

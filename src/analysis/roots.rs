@@ -57,7 +57,8 @@ impl<'a, 'f> Characteristic<'a, 'f> {
         let mut points = FEWEST_POINTS + 5 * (wanted - 1);
         loop {
             let (nodes, responses) = self.responses(points);
-            let (matrix, rank) = self.collocation(&nodes, &responses);
+            let basis = self.read_in_the_past(&responses);
+            let rank = basis.ncols();
             let most = (LARGEST_MATRIX.saturating_sub(self.present.nrows()) / rank.max(1))
                 .clamp(FEWEST_POINTS, MOST_POINTS);
             if points > most {
@@ -65,7 +66,7 @@ impl<'a, 'f> Characteristic<'a, 'f> {
                 continue;
             }
             let resolved = (points as f64 - 6.0) / (0.6 * self.longest);
-            let mut all = eigenvalues(&matrix)?;
+            let mut all = eigenvalues(&self.collocation(&nodes, &responses, &basis))?;
             all.retain(|z| rank == 0 || z.re > 0.0 || z.norm() <= 1.5 * resolved);
             let mut roots = self.refined(all, wanted, conserved);
 
@@ -119,10 +120,9 @@ impl<'a, 'f> Characteristic<'a, 'f> {
         (nodes, responses)
     }
 
-    /// The matrix whose eigenvalues are near the roots, and how many combinations of the states
-    /// it follows into the past. Often one is enough.
-    fn collocation(&self, nodes: &[f64], responses: &[DMatrix<f64>]) -> (DMatrix<f64>, usize) {
-        let (size, points) = (self.present.nrows(), nodes.len() - 1);
+    /// The combinations of the states that are read in the past. Often one is enough.
+    fn read_in_the_past(&self, responses: &[DMatrix<f64>]) -> DMatrix<f64> {
+        let size = self.present.nrows();
         let gram = responses
             .iter()
             .fold(DMatrix::zeros(size, size), |sum, response| sum + response.tr_mul(response));
@@ -131,15 +131,23 @@ impl<'a, 'f> Characteristic<'a, 'f> {
             decomposition.eigenvalues[index]
                 > 1e-14 * decomposition.eigenvalues.max().max(f64::MIN_POSITIVE)
         };
-        let basis = decomposition
-            .eigenvectors
-            .select_columns(&(0..size).filter(is_read).collect::<Vec<_>>());
+        decomposition.eigenvectors.select_columns(&(0..size).filter(is_read).collect::<Vec<_>>())
+    }
+
+    /// The matrix whose eigenvalues are near the roots. It follows only the `basis` into the past.
+    fn collocation(
+        &self,
+        nodes: &[f64],
+        responses: &[DMatrix<f64>],
+        basis: &DMatrix<f64>,
+    ) -> DMatrix<f64> {
+        let (size, points) = (self.present.nrows(), nodes.len() - 1);
         let (rank, slopes) = (basis.ncols(), differentiation(nodes));
         let mut matrix = DMatrix::zeros(size + rank * points, size + rank * points);
         matrix.view_mut((0, 0), (size, size)).copy_from(&(&self.present + &responses[0]));
         for node in 1..=points {
             let own = size + rank * (node - 1);
-            matrix.view_mut((0, own), (size, rank)).copy_from(&(&responses[node] * &basis));
+            matrix.view_mut((0, own), (size, rank)).copy_from(&(&responses[node] * basis));
             matrix
                 .view_mut((own, 0), (rank, size))
                 .copy_from(&(basis.transpose() * slopes[(node, 0)]));
@@ -149,7 +157,7 @@ impl<'a, 'f> Characteristic<'a, 'f> {
                     .fill_diagonal(slopes[(node, other)]);
             }
         }
-        (matrix, rank)
+        matrix
     }
 
     /// No root to the right of `growth` has a higher frequency: one is an eigenvalue of the present

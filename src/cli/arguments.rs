@@ -175,7 +175,7 @@ pub struct SolverOptions {
     /// Numerical method
     #[arg(long, default_value = "auto", ignore_case = true, value_parser = one_of(&Method::NAMED))]
     #[serde(serialize_with = "method_name")]
-    method: Method,
+    pub method: Method,
     /// Chooses the random numbers
     #[arg(long, value_name = "N", default_value_t = crate::solve::Options::default().seed)]
     seed: u64,

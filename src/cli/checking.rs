@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::{Checked, Counterexample, Finding, Mode, Study};
+use crate::{Checked, Counterexample, Finding, Method, Mode, Study};
 use clap::{Args, Parser};
 use serde_json::{Map, Value, json};
 
@@ -78,6 +78,8 @@ impl Check {
         add("--until", counterexample.until.or(*until).map(|time| time.to_string()));
         add("--rtol", self.solver.rtol.map(|tolerance| format!("{tolerance:e}")));
         add("--atol", self.solver.atol.map(|tolerance| format!("{tolerance:e}")));
+        let method = self.solver.method;
+        add("--method", (method != Method::default()).then(|| method.name().into()));
         add("--show", counterexample.show.clone());
         words
     }

@@ -65,6 +65,12 @@ impl<M> Cluster<M> {
         self.kernel.set_timer(delay, ticket);
     }
 
+    /// Sets a timer that waits only for all else that happens at this instant, arrivals too.
+    pub fn defer(&mut self, message: M) {
+        let ticket = self.underway.insert(message);
+        self.kernel.defer_timer(ticket);
+    }
+
     /// Sets a timer for the next time after now that is `phase` past a multiple of `period`.
     pub fn at_next(&mut self, period: f64, phase: f64, message: M) {
         let delay = period - (self.now() - phase).rem_euclid(period);

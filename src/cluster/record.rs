@@ -38,7 +38,7 @@ pub struct Settlement {
     pub task: Task,
     pub fate: Fate,
     pub time: f64,
-    /// Where it was completed, and when it first began to run.
+    /// Where it was completed or left unfinished, and when it first began to run.
     pub node: Option<usize>,
     pub start: f64,
     pub moves: u32,

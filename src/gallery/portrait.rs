@@ -47,8 +47,8 @@ impl Study {
         rows: &Table,
         warn: impl Fn(&str),
     ) -> Result<Figure, FigureError> {
-        if self.is_scenario() && rows.position("t").is_none() {
-            return self.figure_of_metrics(plan, rows);
+        if self.is_scenario() && rows.position("t").is_none() && plan.axes().next().is_none() {
+            return self.figure_of_one_run();
         }
         let mut figure = plan.figure(rows)?;
         if !self.is_scenario()

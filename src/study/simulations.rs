@@ -9,10 +9,10 @@ use super::grid::Grid;
 use super::metric::Metric;
 use super::question::Study;
 use crate::cluster::{Gauge, METRICS, Overrun, Scenario, Setup, USUAL_METRICS, Window};
-use crate::compile::Rows;
+use crate::compile::{Mode, Rows};
 use crate::language::syntax::Expr;
 use crate::language::{Diagnostic, Diagnostics};
-use crate::solve::{Cause, Failure, Job, Outcome};
+use crate::solve::{Cause, Failure, Job, Options, Outcome};
 use crate::table::{Cell, Change, Steps, rounded};
 
 const MOST_ROWS: f64 = 1e8;
@@ -77,6 +77,15 @@ impl Simulations {
                 .retain(|key| setup.idle_keys.contains(key));
         }
         engine.notes.extend(idle_keys.into_iter().flatten());
+        let usual = Options::default();
+        let Options { rtol, atol, method, .. } = study.options;
+        if (rtol, atol, method, study.request.mode)
+            != (usual.rtol, usual.atol, usual.method, Mode::default())
+        {
+            engine
+                .notes
+                .insert("--mode, --method and tolerances have no effect on a scenario".into());
+        }
         engine.outline.files.extend(study.times_file.clone());
         let names = match study.request.rows {
             Rows::Never if study.request.show.iter().all(Metric::is_named_by) => {

@@ -28,7 +28,7 @@ pub(crate) fn find_name(name: &str, candidates: &[String]) -> Option<usize> {
 
 /// The remedy for an unknown name: the nearest one, or else some of those that exist.
 pub(crate) fn suggestion(name: &str, known: &[String]) -> String {
-    const SHOWN: usize = 8;
+    const SHOWN: usize = 12;
     if let Some(nearest) = nearest(name, known.iter().map(String::as_str)) {
         return format!("did you mean `{nearest}`?");
     }

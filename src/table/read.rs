@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::dates::is_local_date;
-use super::{Cell, Dialect, FileError, Format, Row, Series, Sheet, Table};
+use super::series::ordered_times;
+use super::{Cell, Dialect, FileError, Format, Row, Sheet, Table};
 use super::{header_above, is_number, read_text};
 
 /// So many lines show how a file is written.
@@ -120,20 +121,9 @@ fn cells(sheet: &Sheet, column: usize, name: &str) -> Result<Vec<Cell>, FileErro
     })
 }
 
-/// A column of dates, read as the times of a series that has them on the same lines.
+/// A column of dates, which must be in order, as seconds from the first.
 fn seconds(sheet: &Sheet, column: usize) -> Result<Vec<Cell>, FileError> {
-    let (mut text, mut line) = (String::new(), 1);
-    for row in &sheet.rows {
-        text += &"\n".repeat(row.line - std::mem::replace(&mut line, row.line));
-        text += &format!("\"{}\",0", row.cell(column).replace(['"', '\n'], " "));
-    }
-    let times = Series::parse(sheet.path, &text, None)?.times;
-    if times.len() < sheet.rows.len() {
-        let first = &sheet.rows[0];
-        let cause = format!("`{}` is not a time; correct or remove the row", first.cell(column));
-        return Err(sheet.error(first, cause));
-    }
-    Ok(times.into_iter().map(Cell::from).collect())
+    Ok(ordered_times(sheet, column)?.into_iter().map(Cell::from).collect())
 }
 
 /// A number with a unit or with grouping counts, so that it is reported and not taken for text.

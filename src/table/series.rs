@@ -29,7 +29,7 @@ impl Series {
     /// The same, given the file's text.
     pub(crate) fn parse(path: &Path, text: &str, column: Option<&str>) -> Result<Self, FileError> {
         let sheet = sheet_of(path, text)?;
-        let times = times(&sheet)?;
+        let times = ordered_times(&sheet, 0)?;
         let column = value_column(&sheet, column).map_err(|why| sheet.error(sheet.top(), why))?;
         let value = |row: &Row| {
             finite(row.cell(column), sheet.decimal_mark).map_err(|why| sheet.error(row, why))
@@ -40,7 +40,7 @@ impl Series {
 
 /// The first column of a CSV file, read as [`Series::times`].
 pub fn read_times(path: &Path) -> Result<Vec<f64>, FileError> {
-    times(&sheet_of(path, &read_text(path)?)?)
+    ordered_times(&sheet_of(path, &read_text(path)?)?, 0)
 }
 
 fn sheet_of<'a>(path: &'a Path, text: &str) -> Result<Sheet<'a>, FileError> {
@@ -90,35 +90,41 @@ fn finite(cell: &str, mark: DecimalMark) -> Result<f64, String> {
     }
 }
 
-fn times(sheet: &Sheet) -> Result<Vec<f64>, FileError> {
-    let times = times_in(sheet, 0)?;
+pub(super) fn ordered_times(sheet: &Sheet, column: usize) -> Result<Vec<f64>, FileError> {
+    let times = times_in(sheet, column, column)?;
     let Some(before) = times.array_windows().position(|[earlier, later]| later < earlier) else {
         return Ok(times);
     };
     let row = &sheet.rows[before + 1];
     let remedy = "sort the rows by time";
-    Err(sheet
-        .error(row, format!("the time `{}` is earlier than the one above; {remedy}", row.cell(0))))
+    Err(sheet.error(
+        row,
+        format!("the time `{}` is earlier than the one above; {remedy}", row.cell(column)),
+    ))
 }
 
-/// A column of numbers as they stand, or of dates as seconds from the first.
-pub(crate) fn times_in(sheet: &Sheet, column: usize) -> Result<Vec<f64>, FileError> {
-    let top = &sheet.rows[0];
-    let rewritten = iso_column(sheet.rows.iter().map(|row| row.cell(column)))
-        .map_err(|why| sheet.error(top, format!("`{}` {why}", top.cell(column))))?;
-    let moment = |index: usize| {
-        let row = &sheet.rows[index];
-        let cell = rewritten.as_ref().map_or(row.cell(column), |cells| &cells[index]);
-        Moment::parse(cell, sheet.decimal_mark).map_err(|why| sheet.error(row, why))
-    };
-    let first = moment(0)?;
-    let time = |(index, row): (usize, &Row)| {
-        moment(index)?.on_axis_of(first).ok_or_else(|| {
+/// A column of numbers as they stand, or of dates as seconds from the first in the `base` column.
+pub(crate) fn times_in(sheet: &Sheet, column: usize, base: usize) -> Result<Vec<f64>, FileError> {
+    let own = moments(sheet, column)?;
+    let first = if base == column { own[0] } else { moments(sheet, base)?[0] };
+    let time = |(moment, row): (Moment, &Row)| {
+        moment.on_axis_of(first).ok_or_else(|| {
             let why = "is not in the form of the first; write all times alike";
             sheet.error(row, format!("the time `{}` {why}", row.cell(column)))
         })
     };
-    sheet.rows.iter().enumerate().map(time).collect()
+    own.into_iter().zip(&sheet.rows).map(time).collect()
+}
+
+fn moments(sheet: &Sheet, column: usize) -> Result<Vec<Moment>, FileError> {
+    let top = &sheet.rows[0];
+    let rewritten = iso_column(sheet.rows.iter().map(|row| row.cell(column)))
+        .map_err(|why| sheet.error(top, format!("`{}` {why}", top.cell(column))))?;
+    let moment = |(index, row): (usize, &Row)| {
+        let cell = rewritten.as_ref().map_or(row.cell(column), |cells| &cells[index]);
+        Moment::parse(cell, sheet.decimal_mark).map_err(|why| sheet.error(row, why))
+    };
+    sheet.rows.iter().enumerate().map(moment).collect()
 }
 
 /// A cell of the time column. Moments of different kinds cannot be compared.

@@ -1,7 +1,9 @@
 //! The events to come, in the order of their times and then of their making.
 
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+
+use slab::Slab;
 
 use crate::cluster::task::Job;
 
@@ -28,91 +30,88 @@ pub enum Event {
     Warm,
 }
 
-struct Entry {
-    /// The bits of a time that is not negative are in the time's order.
-    time: u64,
-    order: u64,
-    event: Event,
-}
+/// An event's time, the order of its making, and its subject, in one number that sorts as they do.
+///
+/// The bits of a time that is not negative are in the time's order. The subject of a
+/// [`Event::Finish`], by far the commonest event, is its slot. Any other is kept aside, and its
+/// subject is where.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key(u128);
 
-impl Entry {
-    #[inline]
-    fn key(&self) -> u128 {
-        u128::from(self.time) << 64 | u128::from(self.order)
+impl Key {
+    const SUBJECT_BITS: u32 = 28;
+    const IS_KEPT_ASIDE: u32 = 1 << (Self::SUBJECT_BITS - 1);
+
+    #[inline(always)]
+    fn new(time: f64, order: u64, subject: u32) -> Self {
+        Self(
+            u128::from(time.abs().to_bits()) << 64
+                | u128::from(order << Self::SUBJECT_BITS | u64::from(subject)),
+        )
+    }
+
+    #[inline(always)]
+    fn time(self) -> f64 {
+        f64::from_bits((self.0 >> 64) as u64)
     }
 }
 
 #[derive(Default)]
 pub struct Agenda {
-    heap: BinaryHeap<Entry>,
+    heap: BinaryHeap<Reverse<Key>>,
+    kept_aside: Slab<Event>,
     /// Events that come one latency after their making are in order already, and need no heap.
-    line: VecDeque<Entry>,
+    line: VecDeque<(Key, Event)>,
     pub made: u64,
 }
 
 impl Agenda {
-    #[inline]
     pub fn add(&mut self, time: f64, event: Event) {
-        let entry = self.entry(time, event);
-        self.heap.push(entry);
+        let place = self.kept_aside.insert(event) as u32;
+        assert!(place < Key::IS_KEPT_ASIDE, "the policy has set over a hundred million timers");
+        let key = self.key(time, Key::IS_KEPT_ASIDE | place);
+        self.heap.push(Reverse(key));
+    }
+
+    /// Adds the end of the job in a slot, and gives the turn that it will carry.
+    #[inline(always)]
+    pub fn add_finish(&mut self, time: f64, slot: u32) -> u32 {
+        let key = self.key(time, slot);
+        self.heap.push(Reverse(key));
+        self.made as u32
     }
 
     /// Adds an event that is no earlier than any other that was added in this way.
     #[inline]
     pub fn add_in_line(&mut self, time: f64, event: Event) {
-        let entry = self.entry(time, event);
-        self.line.push_back(entry);
+        let key = self.key(time, 0);
+        self.line.push_back((key, event));
     }
 
     /// The next event and its time, unless that is after `limit`.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, limit: f64) -> Option<(f64, Event)> {
-        let is_due = |entry: &Entry| f64::from_bits(entry.time) <= limit;
-        let entry = match (self.line.front(), self.heap.peek()) {
-            (Some(first), top) if top.is_none_or(|top| first.key() < top.key()) => {
-                is_due(first).then(|| self.line.pop_front())?
-            }
-            (_, top) => is_due(top?).then(|| self.heap.pop())?,
-        }?;
-        Some((f64::from_bits(entry.time), entry.event))
+        let top = self.heap.peek().map(|top| top.0);
+        if self.line.front().is_some_and(|&(first, _)| top.is_none_or(|top| first < top)) {
+            let (key, event) = self.line.pop_front_if(|(key, _)| key.time() <= limit)?;
+            return Some((key.time(), event));
+        }
+        let key = top.filter(|top| top.time() <= limit)?;
+        self.heap.pop();
+        let (turn, slot) = ((key.0 >> Key::SUBJECT_BITS) as u32, key.0 as u32 % Key::IS_KEPT_ASIDE);
+        Some(match key.0 as u32 & Key::IS_KEPT_ASIDE {
+            0 => (key.time(), Event::Finish { slot, turn }),
+            _ => (key.time(), self.kept_aside.remove(slot as usize)),
+        })
     }
 
     pub fn is_empty(&self) -> bool {
         self.heap.is_empty() && self.line.is_empty()
     }
 
-    #[inline]
-    fn entry(&mut self, time: f64, event: Event) -> Entry {
+    #[inline(always)]
+    fn key(&mut self, time: f64, subject: u32) -> Key {
         self.made += 1;
-        Entry { time: time.abs().to_bits(), order: self.made, event }
+        Key::new(time, self.made, subject)
     }
 }
-
-/// The earliest is the greatest, as the heap gives the greatest first.
-impl Ord for Entry {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.key().cmp(&self.key())
-    }
-}
-
-impl PartialOrd for Entry {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-
-    /// The heap's inner loop, which this spares a branch.
-    #[inline]
-    fn le(&self, other: &Self) -> bool {
-        other.key() <= self.key()
-    }
-}
-
-impl PartialEq for Entry {
-    fn eq(&self, other: &Self) -> bool {
-        self.key() == other.key()
-    }
-}
-
-impl Eq for Entry {}

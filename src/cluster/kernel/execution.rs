@@ -1,8 +1,7 @@
 //! Jobs on nodes: waiting, running, and ending.
 
-use super::agenda::Event;
 use super::hosts::chain;
-use super::jobs::Place;
+use super::jobs::{Entry, Place};
 use super::{Happening, Kernel};
 use crate::cluster::record::{Fate, Record, Stint};
 use crate::cluster::task::Job;
@@ -33,7 +32,7 @@ impl Kernel {
     }
 
     /// Takes a job off its node, if it is on one. It keeps the work that it has done.
-    #[inline]
+    #[inline(always)]
     pub fn withdraw(&mut self, job: Job) {
         if self.jobs[job].place != Place::Away {
             self.take_off(job);
@@ -121,7 +120,7 @@ impl Kernel {
     }
 
     /// Sets when a running job will end, at its node's present speed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_work_left(&mut self, job: Job, left: f64) {
         let entry = &mut self.jobs[job];
         entry.left = left;
@@ -131,12 +130,12 @@ impl Kernel {
             if entry.task.is_moldable() {
                 stint.pace /= entry.task.stretch(stint.width);
             }
-            (stint.end, stint.turn) = (self.now + left / stint.pace, stint.turn.wrapping_add(1));
-            self.agenda.add(stint.end, Event::Finish { slot: job.slot, turn: stint.turn });
+            stint.end = self.now + left / stint.pace;
+            stint.turn = self.agenda.add_finish(stint.end, job.slot);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn start(&mut self, job: Job, node: usize, width: u32) {
         let (entry, host) = (&mut self.jobs[job], &mut self.hosts[node]);
         entry.place = Place::Running(node as u32);
@@ -151,7 +150,7 @@ impl Kernel {
         self.set_work_left(job, left);
     }
 
-    #[inline]
+    #[inline(always)]
     fn start_waiting(&mut self, node: usize) {
         while self.starts_in_order
             && self.hosts[node].idle > 0
@@ -164,16 +163,12 @@ impl Kernel {
     }
 
     /// Gives back the processors of a running job.
-    #[inline]
+    #[inline(always)]
     pub(super) fn stop(&mut self, job: Job, node: usize, is_wasted: bool) {
-        let (entry, host) = (&mut self.jobs[job], &mut self.hosts[node]);
-        entry.stint.turn = entry.stint.turn.wrapping_add(1);
-        let stint = entry.stint;
         if self.keeps_records {
-            let processors = chain(&self.processors, stint.first, stint.width).collect();
-            let (task, start, end) = (entry.task, stint.start, self.now);
-            self.records.push(Record::Ran(Stint { task, node, processors, start, end, is_wasted }));
+            self.record_stint(job, node, is_wasted);
         }
+        let (stint, host) = (self.jobs[job].stint, &mut self.hosts[node]);
         let measured = (self.now - stint.start.max(self.window.from)).max(0.0);
         host.vacate(&mut self.processors, stint.first, stint.width, measured);
         host.running.swap_remove(stint.position as usize);
@@ -183,8 +178,16 @@ impl Kernel {
         (self.running, self.last_busy) = (self.running - 1, self.now);
     }
 
+    #[cold]
+    fn record_stint(&mut self, job: Job, node: usize, is_wasted: bool) {
+        let Entry { task, stint, .. } = self.jobs[job];
+        let processors = chain(&self.processors, stint.first, stint.width).collect();
+        let (start, end) = (stint.start, self.now);
+        self.records.push(Record::Ran(Stint { task, node, processors, start, end, is_wasted }));
+    }
+
     /// Takes a job that neither waits nor runs out of its node's accounts.
-    #[inline]
+    #[inline(always)]
     pub(super) fn leave(&mut self, job: Job, node: usize) {
         let (entry, host) = (&mut self.jobs[job], &mut self.hosts[node]);
         entry.place = Place::Away;
@@ -194,19 +197,18 @@ impl Kernel {
     }
 
     /// Whether this is a copy of a job that has its fate.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_moot(&self, job: Job) -> bool {
         self.jobs[job].original.is_some_and(|original| !self.is_open(original))
     }
 
     /// Ends a job whose time has come, unless it has been held up.
-    #[inline]
+    #[inline(always)]
     pub(super) fn finish(&mut self, job: Job) -> Option<Happening> {
         let entry = &self.jobs[job];
         let Place::Running(node) = entry.place else { return None };
         if entry.stint.end > self.now {
-            let turn = entry.stint.turn;
-            self.agenda.add(entry.stint.end, Event::Finish { slot: job.slot, turn });
+            self.jobs[job].stint.turn = self.agenda.add_finish(entry.stint.end, job.slot);
             return None;
         }
         let (original, start, is_moot) = (entry.original, entry.first_start, self.is_moot(job));

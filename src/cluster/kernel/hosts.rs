@@ -73,7 +73,7 @@ pub fn chain(processors: &[Processor], first: u32, length: u32) -> impl Iterator
 
 impl Host {
     /// Takes the processors that have been idle longest, and gives the first of their chain.
-    #[inline]
+    #[inline(always)]
     pub fn occupy(&mut self, processors: &[Processor], width: u32) -> u32 {
         let first = self.first_idle;
         self.first_idle = (0..width).fold(first, |at, _| processors[at as usize].next);
@@ -96,7 +96,7 @@ impl Host {
     }
 
     /// Takes back a chain of processors that were busy for so long.
-    #[inline]
+    #[inline(always)]
     pub fn vacate(&mut self, processors: &mut [Processor], first: u32, width: u32, time: f64) {
         match self.idle {
             0 => self.first_idle = first,

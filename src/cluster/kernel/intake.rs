@@ -20,7 +20,7 @@ pub struct Flow {
 
 impl Kernel {
     /// Takes in the next arrival. A lone job that can be served is given back at once.
-    #[inline]
+    #[inline(always)]
     pub(super) fn admit(&mut self) -> Option<Happening> {
         self.fruitless_events = 0;
         if !self.setup.workload.components.is_empty() {
@@ -55,7 +55,7 @@ impl Kernel {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn submit(&mut self, mut task: Task, place: Place) -> Job {
         self.submitted += 1;
         self.unsettled += 1;
@@ -70,7 +70,7 @@ impl Kernel {
     }
 
     /// Rejects a job that no node will ever serve. Says whether it stays.
-    #[inline]
+    #[inline(always)]
     fn screen(&mut self, job: Job) -> bool {
         self.hopelessness(job).map(|cause| self.reject(job, cause)).is_none()
     }
@@ -175,7 +175,7 @@ impl Kernel {
     }
 
     /// Lets go of a job that was rejected while it was away. Says whether the job is still wanted.
-    #[inline]
+    #[inline(always)]
     pub(super) fn keep(&mut self, job: Job) -> bool {
         match self.jobs.get(job).map(|entry| entry.is_settled) {
             Some(true) => self.jobs.remove(job),
@@ -185,7 +185,7 @@ impl Kernel {
     }
 
     /// Lets go of a job that has ended.
-    #[inline]
+    #[inline(always)]
     pub(in crate::cluster) fn forget(&mut self, job: Job) {
         self.jobs.remove(job);
     }

@@ -47,7 +47,7 @@ pub struct Stint {
     pub width: u32,
     /// Its position among the node's running jobs.
     pub position: u32,
-    /// Counts the ends that were set for jobs in this slot, so that a stale one is known.
+    /// Marks the end that was last set, so that a stale one is known.
     pub turn: u32,
 }
 
@@ -58,9 +58,9 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, task: Task, place: Place) -> Job {
-        let entry = |stamp, stint| Entry {
+        let entry = |stamp| Entry {
             task,
             place,
             is_settled: false,
@@ -70,20 +70,20 @@ impl Jobs {
             original: None,
             passenger: None,
             flow: None,
-            stint,
+            stint: Stint::default(),
             stamp,
         };
         let Some(slot) = self.vacant.pop() else {
-            self.entries.push(entry(0, Stint::default()));
+            self.entries.push(entry(0));
             return Job { slot: self.entries.len() as u32 - 1, stamp: 0 };
         };
         let old = &mut self.entries[slot as usize];
-        *old = entry(old.stamp, old.stint);
+        *old = entry(old.stamp);
         Job { slot, stamp: old.stamp }
     }
 
     /// Frees the slot of a job, and those of its passengers.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, job: Job) {
         let mut next = Some(job);
         while let Some(job) = next {
@@ -94,13 +94,13 @@ impl Jobs {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, job: Job) -> Option<&Entry> {
         self.entries.get(job.slot as usize).filter(|entry| entry.stamp == job.stamp)
     }
 
     /// The job in a slot, if its end is still the one that was set at this turn.
-    #[inline]
+    #[inline(always)]
     pub fn on_turn(&self, slot: u32, turn: u32) -> Option<Job> {
         let entry = &self.entries[slot as usize];
         (entry.stint.turn == turn).then_some(Job { slot, stamp: entry.stamp })
@@ -127,14 +127,14 @@ const STALE: &str = "the policy used a job that has left the cluster";
 impl Index<Job> for Jobs {
     type Output = Entry;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, job: Job) -> &Entry {
         self.get(job).expect(STALE)
     }
 }
 
 impl IndexMut<Job> for Jobs {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, job: Job) -> &mut Entry {
         let entry = &mut self.entries[job.slot as usize];
         assert!(entry.stamp == job.stamp, "{STALE}");

@@ -60,6 +60,10 @@ pub struct Kernel {
     agenda: Agenda,
     /// What has happened at this instant, and the policy has yet to be told.
     untold: VecDeque<Happening>,
+    /// Jobs that were sent with no delay. They land before the next job is placed.
+    landing: VecDeque<(Job, u32)>,
+    /// Timers that wait for all else that happens at this instant.
+    deferred: VecDeque<u32>,
     source: Source,
     jobs: Jobs,
     flows: Slab<Flow>,
@@ -95,6 +99,8 @@ impl Kernel {
             now: 0.0,
             agenda: Agenda::default(),
             untold: VecDeque::new(),
+            deferred: VecDeque::new(),
+            landing: VecDeque::new(),
             source: Source::new(setup.workload.clone(), Stream::Workload.of(seed, run)),
             jobs: Jobs::default(),
             flows: Slab::new(),
@@ -135,7 +141,8 @@ impl Kernel {
         let patience = MOST_IDLE_EVENTS * (self.hosts.len() as u64 + self.unsettled);
         let is_stuck = self.running == 0
             && self.faults_to_come == 0
-            && (self.agenda.is_empty() || self.fruitless_events > patience);
+            && (self.agenda.is_empty() && self.deferred.is_empty()
+                || self.fruitless_events > patience);
         self.source.next_time().is_none() && (self.unsettled == 0 || is_stuck)
     }
 
@@ -143,6 +150,11 @@ impl Kernel {
     #[inline]
     pub(super) fn advance(&mut self, limit: f64) -> Option<Happening> {
         loop {
+            while let Some((job, node)) = self.landing.pop_front() {
+                if self.land(job, node as usize) {
+                    return Some(Happening::Received(job, node));
+                }
+            }
             if let Some(happening) = self.untold.pop_front() {
                 return Some(happening);
             }
@@ -150,10 +162,14 @@ impl Kernel {
             if self.overrun.is_some() || (arrival.is_none() && self.is_over()) {
                 return None;
             }
+            let limit = if self.deferred.is_empty() { limit } else { self.now };
             // A job that arrives as another ends finds that one gone.
             let Some((time, event)) = self.agenda.take(arrival.map_or(limit, |at| at.min(limit)))
             else {
-                self.now = arrival.filter(|&at| at <= limit)?;
+                let Some(time) = arrival.filter(|&at| at <= limit) else {
+                    return self.deferred.pop_front().map(Happening::Heard);
+                };
+                self.now = time;
                 match self.admit() {
                     None => continue,
                     arrived => return arrived,
@@ -172,7 +188,7 @@ impl Kernel {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn handle(&mut self, event: Event) -> Option<Happening> {
         match event {
             Event::Finish { slot, turn } => return self.finish(self.jobs.on_turn(slot, turn)?),
@@ -197,7 +213,7 @@ impl Kernel {
     }
 
     /// Gives the records so far to a witness, which says whether to go on.
-    #[inline]
+    #[inline(always)]
     pub(super) fn hand_over(&mut self, witness: &mut dyn FnMut(Record) -> bool) -> bool {
         self.records.is_empty() || self.records.drain(..).all(witness)
     }
@@ -222,13 +238,16 @@ impl Kernel {
         if is_cut_short && self.window.until.is_finite() {
             self.now = self.window.until;
         }
+        if self.now < self.window.from {
+            self.activity = Activity::default();
+        }
         for node in 0..self.hosts.len() {
             while let Some(&job) = self.hosts[node].running.last() {
                 self.stop(job, node, self.is_moot(job));
             }
         }
         for job in self.jobs.unsettled() {
-            self.settle(job, Fate::Unfinished, None);
+            self.settle(job, Fate::Unfinished, self.node_of(job));
         }
         self.hand_over(witness);
         let span = if is_cut_short { self.now } else { self.last_busy } - self.window.from;

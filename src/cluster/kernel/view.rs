@@ -69,7 +69,7 @@ impl Kernel {
     }
 
     /// Whether a node has the cores, memory and services that a job needs.
-    #[inline]
+    #[inline(always)]
     pub fn can_serve(&self, node: usize, job: Job) -> bool {
         self.class_of(node).serves(self.task(job))
     }
@@ -81,7 +81,7 @@ impl Kernel {
     }
 
     /// Whether a node can serve a job and is up, as last heard.
-    #[inline]
+    #[inline(always)]
     pub fn suits(&self, node: usize, job: Job) -> bool {
         self.is_up(node) && self.can_serve(node, job)
     }
@@ -121,10 +121,12 @@ impl Kernel {
     }
 
     /// The same, from among those that are not `taken`.
-    #[inline]
+    #[inline(always)]
     pub fn random_node_but(&mut self, job: Job, taken: &[usize]) -> Option<usize> {
         for _ in 0..BLIND_DRAWS {
-            let node = self.random.random_range(0..self.hosts.len() as u32) as usize;
+            // The bias is below one part in 10¹², and not worth a second draw.
+            let node =
+                ((u128::from(self.random.next_u64()) * self.hosts.len() as u128) >> 64) as usize;
             if self.suits(node, job) && !taken.contains(&node) {
                 return Some(node);
             }

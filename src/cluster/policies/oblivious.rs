@@ -58,16 +58,18 @@ impl Policy for RoundRobin {
     }
 }
 
-/// A job's node follows from its number alone, and nodes get jobs in proportion to their power.
-#[derive(Clone)]
-pub struct Static;
+/// Each class gets jobs in proportion to its power, and deals them out to its nodes in turn.
+#[derive(Clone, Default)]
+pub struct Static {
+    dealt: Vec<usize>,
+}
 
 impl BuiltIn for Static {
     const NAME: &str = "static";
     const KEYS: &[&str] = &[];
 
     fn read(_: &Keys, _: f64) -> Read<Self> {
-        Ok(Self)
+        Ok(Self::default())
     }
 }
 
@@ -78,14 +80,18 @@ impl Policy for Static {
         // Multiples of the golden ratio spread any stretch of jobs most evenly.
         const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
         let task = cluster.task(job);
-        let mut able = cluster.classes().iter().filter(|class| class.serves(task));
+        self.dealt.resize(cluster.classes().len(), 0);
+        let mut able = cluster.classes().iter().enumerate().filter(|(_, class)| class.serves(task));
         let power = |class: &NodeClass| class.power() * class.nodes.len() as f64;
         let share = task.number.wrapping_mul(GOLDEN) as f64 / u64::MAX as f64;
-        let mut place = share * able.clone().map(power).sum::<f64>();
-        let planned = able.find_map(|class| {
-            let node = class.nodes.clone().nth((place / class.power()) as usize);
+        let mut place = share * able.clone().map(|(_, class)| power(class)).sum::<f64>();
+        let chosen = able.find(|(_, class)| {
             place -= power(class);
-            node
+            place < 0.0
+        });
+        let planned = chosen.map(|(number, class)| {
+            self.dealt[number] += 1;
+            class.nodes.start + (self.dealt[number] - 1) % class.nodes.len()
         });
         let node = planned.filter(|&node| cluster.is_up(node)).or_else(|| cluster.random_node(job));
         cluster.send(job, node);

@@ -154,7 +154,11 @@ impl Oscillation {
         });
         match next {
             Some(next) => kernel.forward(job, node, next),
-            None => kernel.send(job, None),
+            // The node is cut off, so the job is submitted elsewhere.
+            None => {
+                let elsewhere = kernel.random_node(job);
+                kernel.send(job, elsewhere);
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use rand::seq::SliceRandom;
 
 use super::BuiltIn;
 use crate::cluster::scenario::{Bound, Keys, Read};
-use crate::cluster::{Cluster, FRONT, Job, Kernel, Policy};
+use crate::cluster::{Cluster, Job, Kernel, Policy};
 
 #[derive(Clone, Default)]
 pub struct ShortestQueue {
@@ -40,7 +40,7 @@ impl BuiltIn for ShortestQueue {
 
 impl ShortestQueue {
     /// Draws distinct nodes in random order, which also breaks ties.
-    #[inline]
+    #[inline(always)]
     fn draw(&mut self, job: Job, kernel: &mut Kernel) {
         self.drawn.clear();
         if self.choices.saturating_pow(2) > 4 * kernel.nodes() {
@@ -63,13 +63,7 @@ impl ShortestQueue {
     }
 }
 
-/// Counts a message between the front end and each node, and gives the time that the last takes.
-#[inline]
-fn exchange(nodes: impl Iterator<Item = usize>, kernel: &mut Kernel) -> f64 {
-    nodes.map(|node| kernel.signal(FRONT, node)).fold(0.0, f64::max)
-}
-
-#[inline]
+#[inline(always)]
 fn shortest(nodes: &[usize], length: impl Fn(usize) -> usize) -> Option<usize> {
     nodes.iter().copied().min_by_key(|&node| length(node))
 }
@@ -87,11 +81,11 @@ impl Policy for ShortestQueue {
         if self.refresh > 0.0 {
             return cluster.send(job, shortest(&self.drawn, |node| self.board[node]));
         }
-        let delay = exchange(self.drawn.iter().copied(), cluster);
+        let delay = cluster.signal_each(self.drawn.iter().copied());
         if delay > 0.0 {
             return cluster.after(delay, Message::Probe(job, self.drawn.clone()));
         }
-        exchange(self.drawn.iter().copied(), cluster);
+        cluster.signal_each(self.drawn.iter().copied());
         let node = shortest(&self.drawn, |node| cluster.load(node));
         cluster.send(job, node);
     }
@@ -106,14 +100,14 @@ impl Policy for ShortestQueue {
         match message {
             Message::Probe(job, nodes) => {
                 let node = shortest(&nodes, |node| cluster.load(node));
-                let delay = exchange(nodes.into_iter(), cluster);
+                let delay = cluster.signal_each(nodes.into_iter());
                 cluster.after(delay, Message::Answer(job, node));
             }
             Message::Answer(job, node) => cluster.send(job, node),
             Message::Refresh => {
                 self.is_refresh_due = false;
                 let lengths = (0..cluster.nodes()).map(|node| cluster.load(node)).collect();
-                let delay = exchange(0..cluster.nodes(), cluster);
+                let delay = cluster.signal_each(0..self.board.len());
                 cluster.after(delay, Message::Board(lengths));
             }
             Message::Board(lengths) => self.board = lengths,

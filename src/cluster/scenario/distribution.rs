@@ -81,6 +81,11 @@ pub fn call(
 impl Distribution {
     pub fn parse(text: &Span, calculator: &Calculator) -> Result<Self, Diagnostics> {
         let Some((name, arguments)) = call(text, calculator)? else {
+            if parse_expression(text)?.reference().is_some_and(|call| call.name.key == "exp") {
+                let remedy =
+                    "write `exponential(MEAN)` for the distribution, or `1*exp(…)` for the number";
+                return Err(text.error("`exp` is ambiguous here").help(remedy).into());
+            }
             return calculator.number(text).map(Self::Constant);
         };
         let made = match (name.as_str(), &arguments[..]) {
@@ -114,7 +119,7 @@ impl Distribution {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn draw(&self, random: &mut Random) -> f64 {
         match *self {
             Self::Constant(value) => value,

@@ -51,6 +51,19 @@ impl Profile {
         })
     }
 
+    /// Leaves a key to the jobs' own values.
+    pub fn give_way(&mut self, key: &str) {
+        match key {
+            "cores" => self.cores = None,
+            "memory" => self.memory = None,
+            "size" => self.size = None,
+            "needs" => self.needs = 0,
+            "deadline" => self.deadline = None,
+            "slack" => self.slack = None,
+            _ => {}
+        }
+    }
+
     pub fn has_deadlines(&self) -> bool {
         self.deadline.is_some() || self.slack.is_some()
     }

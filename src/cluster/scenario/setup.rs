@@ -72,11 +72,10 @@ impl Setup {
         let shape = early.or_else(|_| Shape::read(&network, &mut files))?;
         let topology = Topology::read(&network, shape, nodes)?;
         machines.read_faults(&top)?;
-        let workload = Workload::read(&top, &machines.services, nodes, &scenario.logs)?;
         let mut notes = Vec::new();
+        let workload = Workload::read(&top, &machines.services, nodes, &scenario.logs, &mut notes)?;
         if let Timing::Logged { log, .. } = &workload.timing {
             files.push(log.path.clone());
-            notes.extend(log.notes());
         }
         let (policy, idle_keys) = policy(&top, scenario, workload.mean_work())?;
         let longest_queue = top.table("series", &["longest"])?.count("longest", 0..=100_000)?;
@@ -162,17 +161,22 @@ fn policy(
     scenario: &Scenario,
     mean_work: f64,
 ) -> Read<(Arc<dyn AnyPolicy>, Vec<String>)> {
-    let all_keys = RECIPES.iter().flat_map(|recipe| recipe.keys).chain(&["name"]);
+    let named = top.section("policy")?.get::<String>("name")?;
+    let is_named =
+        |known: &str| named.as_ref().is_some_and(|name| known.eq_ignore_ascii_case(name));
+    // Its own keys come first, where a message lists some.
+    let mut recipes = RECIPES;
+    recipes.sort_by_key(|recipe| !is_named(recipe.name));
+    let all_keys = ["name"].iter().chain(recipes.iter().flat_map(|recipe| recipe.keys));
     let table = top.table("policy", &all_keys.copied().collect::<Vec<_>>())?;
-    let name = table.get::<String>("name")?.ok_or_else(|| table.missing("name", "\"random\""))?;
-    let is_named = |known: &str| known.eq_ignore_ascii_case(&name);
+    let name = named.as_ref().ok_or_else(|| table.missing("name", "\"random\""))?;
     let own = scenario.own_policies.iter().find(|(known, _)| is_named(known));
     let (policy, keys) = match (own, RECIPES.iter().find(|recipe| is_named(recipe.name))) {
         (Some((_, policy)), _) => (policy.clone(), &[][..]),
         (None, Some(recipe)) => ((recipe.read)(&table, mean_work)?, recipe.keys),
         (None, None) => {
             let names = RECIPES.iter().map(|recipe| recipe.name);
-            return Err(table.error("name", unknown("policy", &name, names)));
+            return Err(table.error("name", unknown("policy", name, names)));
         }
     };
     // Whoever changes the name knows that the file's keys were for another policy.

@@ -41,7 +41,7 @@ impl Source {
         (self.arrived < self.workload.arrivals).then_some(self.next_time)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next_job(&mut self) -> Task {
         let Workload { timing, classes, origin, .. } = &*self.workload;
         let (random, arrival) = (&mut self.random, self.next_time);
@@ -86,7 +86,7 @@ impl Source {
         tasks
     }
 
-    #[inline]
+    #[inline(always)]
     fn look_ahead(&mut self) {
         match &self.workload.timing {
             Timing::Drawn { .. } if self.left_in_burst > 0 => self.left_in_burst -= 1,

@@ -106,7 +106,7 @@ impl Topology {
 
     /// The links that a message crosses. Any number past the nodes is the front end, which hangs on
     /// the first node.
-    #[inline]
+    #[inline(always)]
     pub fn hops(&self, from: usize, to: usize) -> u32 {
         if self.distances.is_empty() || from == to {
             return u32::from(from != to);

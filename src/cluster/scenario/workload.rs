@@ -53,7 +53,13 @@ pub struct Consumer {
 }
 
 impl Workload {
-    pub fn read(top: &Keys, services: &Services, nodes: usize, logs: &Logs) -> Read<Self> {
+    pub fn read(
+        top: &Keys,
+        services: &Services,
+        nodes: usize,
+        logs: &Logs,
+        notes: &mut Vec<String>,
+    ) -> Read<Self> {
         let own = [
             "jobs",
             "applications",
@@ -67,7 +73,7 @@ impl Workload {
         ];
         let table = top.table("workload", &[&own[..], &PROFILE_KEYS].concat())?;
         let mut common = Profile::default().amended(&table, services)?;
-        let origin = table.count("origin", 1..=nodes as u64)?.map(|node| node as u32 - 1);
+        let mut origin = table.count("origin", 1..=nodes as u64)?.map(|node| node as u32 - 1);
         let refuse = |keys: &[&str], why: &str| {
             let is_meant =
                 |key: &&&str| table.has(key) && table.is_changed(key) >= table.is_changed("trace");
@@ -89,6 +95,16 @@ impl Workload {
             let most = most.filter(|_| table.is_changed("jobs") >= table.is_changed("trace"));
             let pace = table.number("pace", Bound::Positive)?.unwrap_or(1.0);
             common.work = None;
+            notes.extend(log.notes());
+            let slack = log.columns.contains(&"deadline").then_some(&"slack");
+            for &key in log.columns.iter().chain(slack).filter(|key| table.has(key)) {
+                if table.is_changed(key) >= table.is_changed("trace") {
+                    notes.push(format!("`workload.{key}` overrides what the log says of each job"));
+                } else {
+                    common.give_way(key);
+                    origin.take_if(|_| key == "origin");
+                }
+            }
             return Ok(Self {
                 arrivals: most.unwrap_or(MOST_JOBS).min(log.tasks.len() as u64),
                 timing: Timing::Logged { log, pace },

@@ -1,5 +1,6 @@
 //! The figure that suits each kind of result, chosen from its table alone.
 
+mod cluster;
 mod courses;
 mod measures;
 mod recognition;

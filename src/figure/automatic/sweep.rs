@@ -1,7 +1,7 @@
 //! The shape of a sweep, and the choice of its figure.
 
 use super::sweep_table::SweepTable;
-use super::{measures, trajectories};
+use super::{cluster, measures, trajectories};
 use crate::figure::{Figure, FigureError};
 use crate::table::Table;
 
@@ -57,7 +57,11 @@ impl Figure {
     /// The figure of a sweep, from the columns of the varied parameters, then measures or `t` and
     /// variables, then `status`: a panel for each measure or variable.
     pub fn of_sweep(table: &Table, sweep: &SweepLayout) -> Result<Figure, FigureError> {
-        let table = SweepTable::new(table, sweep)?;
+        let (rows, mut table) = (table, SweepTable::new(table, sweep)?);
+        cluster::keep_telling(&mut table.quantities);
+        if let Some(panels) = cluster::curves_by_word(rows, sweep, &table) {
+            return Figure::new(panels?);
+        }
         Figure::new(match &table.times {
             None => measures::panels(&table),
             Some(_) if sweep.rows == SweepRows::Events => trajectories::bifurcations(&table),

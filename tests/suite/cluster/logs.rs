@@ -60,6 +60,11 @@ fn a_broken_log_is_refused_at_its_line() {
         ("a.swf", "; nothing".into(), "there are no jobs"),
         ("a.swf.gz", sound, "cannot unpack"),
         ("a.csv", "arrival,work\n0,1\n1,2 s".into(), "a.csv:3: in `work`, `2 s` is not a number"),
+        (
+            "a.csv",
+            "arrival,work,deadline\n100,4,10".into(),
+            "a.csv:2: this job is due before it arrives",
+        ),
         ("a.csv", "arrival,length\n0,1".into(), "a.csv:1: no column is named `work`"),
         ("a.csv", "0,1\n1,2".into(), "a.csv:1: no column is named `arrival`"),
         (
@@ -80,6 +85,7 @@ fn a_broken_log_is_refused_at_its_line() {
 fn a_csv_log_may_be_saved_in_many_ways() -> Outcome {
     for log in [
         "arrival,work\n0,1.5\n60,2",
+        "timestamp,work\n1714557600,1.5\n1714557660,2",
         "Jobs of May\n\nJob ID;Run Time (s);Submit_Time\r\n\r\nb;2;60\r\na;1,5;0\r\n",
         "\u{feff}submitted\tduration\n2024-05-01T10:01:00\t2\n2024-05-01T10:00:00\t1.5",
     ] {
@@ -120,4 +126,18 @@ fn logs_of_the_parallel_workloads_archive_replay() -> Outcome {
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_log_given_as_an_option_keeps_its_deadlines_unless_an_option_overrides_them() -> Outcome {
+    let log = "arrival,work,deadline\n2024-05-01 10:00:00,1,2024-05-01 10:00:30";
+    with_file("a.csv", log, |path| {
+        let study =
+            Study::load("grid-agents")?.set(&format!("workload.trace={}", path.display()))?;
+        assert_eq!(study.jobs()?.numbers("deadline").unwrap(), [30.0]);
+        let study = study.set("workload.slack=7")?;
+        assert_eq!(study.jobs()?.numbers("deadline").unwrap(), [7.0]);
+        assert!(study.plan()?.notes()[0].contains("`workload.slack` overrides"));
+        Ok(())
+    })
 }

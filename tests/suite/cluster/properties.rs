@@ -49,7 +49,7 @@ fn random_scenario(seed: u64) -> String {
     text += &format!(
         "[policy]\nmail_rate = 2\nthreshold = 50\ndwell = 0\ncheck_cost = 0.01\nrefresh = {}\n\
          decision_cost = {}\nlate = '{}'\nscheduler = '{}'\nshares = '{}'\n{}\ncopies = {}\n\
-         preparation = {}\ncluster_size = {}\npopulation = 4\ngenerations = 2\n",
+         preparation = {}\ncluster_size = {}\npopulation = 4\nretry = 2\ngenerations = 2\n",
         one_of(&["0", "1"]),
         one_of(&["0", "0.1"]),
         one_of(&["reject", "run"]),

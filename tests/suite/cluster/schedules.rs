@@ -132,3 +132,40 @@ fn static_placement_follows_the_power_of_the_nodes() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn jobs_that_arrive_together_each_get_an_idle_node() -> Outcome {
+    let all_at_once =
+        "workload.arrivals=0 workload.work=1 policy.choices=32 policy.mt=1 policy.cluster_size=32";
+    for jobs in ["workload.jobs=32", "workload={components=[{count=32,work=1}]}"] {
+        for policy in [
+            "farmer-worker",
+            "mpiab",
+            "pcddb",
+            "round-robin",
+            "static",
+            "centralized",
+            "shortest-queue",
+        ] {
+            let study = scenario("cluster", &format!("{all_at_once} {jobs} policy.name={policy}"))?;
+            assert_eq!(metric(&study, "makespan")?, [1.0], "{policy} with {jobs}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn work_leaves_a_lone_origin_and_one_that_is_cut_off() -> Outcome {
+    let stealing =
+        "policy.name=work-stealing policy.retry=0.05 workload.origin=1 load=0.5 workload.jobs=2000";
+    assert!(metric(&scenario("cluster", stealing)?, "mean_response")?[0] < 2.0);
+    let cut_off = "policy.name=oscillation network.topology=ring(n) workload.jobs=500 faults[1]={node=5,count=3,at=1}";
+    assert_eq!(metric(&scenario("cluster", cut_off)?, "completed")?, [500.0]);
+    Ok(())
+}
+
+#[test]
+fn a_warm_up_past_the_end_leaves_nothing() -> Outcome {
+    assert_eq!(metric(&scenario("cluster", "workload.jobs=10")?.from(1000.0)?, "messages")?, [0.0]);
+    Ok(())
+}

@@ -1,6 +1,6 @@
 //! Sweeps, ensembles, checks and figures of scenarios.
 
-use lagflow::figure::{Format, Layer};
+use lagflow::figure::{Figure, Format, Layer};
 use lagflow::{BUILT_IN_SCENARIOS, Study, Verdict};
 
 use super::{POLICIES, metric, scenario};
@@ -97,5 +97,17 @@ fn each_built_in_scenario_passes_its_check_and_has_a_figure() -> Outcome {
         );
         assert!(figure.render(Format::Svg)?.starts_with(b"<"));
     }
+    Ok(())
+}
+
+#[test]
+fn the_table_of_a_sweep_alone_gives_a_curve_for_each_policy() -> Outcome {
+    let study = scenario("cluster", "workload.jobs=100 workload.cores=choice(1,2)")?;
+    let study = study.vary("policy.name=random,pcddb")?.vary("load=0.2,0.5,0.6")?;
+    let (plan, table) = (study.plan()?, study.solve()?.table);
+    let figure = Figure::of_table(&table, &[])?;
+    assert_eq!(figure, study.figure(&plan, &table, |_| ())?);
+    // The rejections, three times, and two shares.
+    assert!(figure.panels.len() == 6 && figure.panels.iter().all(|panel| panel.legend.len() == 2));
     Ok(())
 }

@@ -64,7 +64,7 @@ impl FarmerWorker {
     /// Waits for all else that happens at this instant, so that the choice is from the whole list.
     fn call_dispatcher(&mut self, cluster: &mut Cluster<Message>) {
         if !std::mem::replace(&mut self.is_dispatch_due, true) {
-            cluster.after(0.0, Message::Dispatch);
+            cluster.defer(Message::Dispatch);
         }
     }
 

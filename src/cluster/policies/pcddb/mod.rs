@@ -136,7 +136,7 @@ impl Pcddb {
         let start_up = &mut self.start_ups[cluster];
         let has_tasks = start_up.ready.iter().any(|tasks| !tasks.is_empty());
         if has_tasks && !std::mem::replace(&mut start_up.is_dispatch_due, true) {
-            net.after(0.0, Message::Dispatch(cluster));
+            net.defer(Message::Dispatch(cluster));
         }
     }
 

@@ -48,8 +48,13 @@ pub fn read(text: &str, log: &mut Log) -> Read<()> {
         return Err(sheet.error(sheet.top(), format!("no column is named `{lacking}`; {remedy}")));
     };
     sheet.check_width(sheet.names().len())?;
-    let is_dated = sheet.decimal_mark.parse(sheet.rows[0].cell(arrival)).is_err();
-    let dates = is_dated.then(|| times_in(&sheet, arrival)).transpose()?;
+    log.columns
+        .extend((2..8).filter(|&meaning| columns[meaning].is_some()).map(|it| COLUMNS[it][0]));
+    let is_dated = |&column: &usize| sheet.decimal_mark.parse(sheet.rows[0].cell(column)).is_err();
+    let dated =
+        |column: Option<usize>| column.filter(is_dated).map(|it| times_in(&sheet, it, arrival));
+    let dates = dated(Some(arrival)).transpose()?;
+    let due_dates = dated(deadline.filter(|_| dates.is_some())).transpose()?;
     let earliest = dates.iter().flatten().copied().fold(0.0, f64::min);
     for (index, row) in sheet.rows.iter().enumerate() {
         let number = |column: Option<usize>| {
@@ -57,17 +62,24 @@ pub fn read(text: &str, log: &mut Log) -> Read<()> {
             let value = sheet.decimal_mark.parse(row.cell(column)).and_then(known);
             value.map_err(|why| sheet.error(row, format!("in `{}`, {why}", sheet.names()[column])))
         };
-        let time = dates
-            .as_ref()
-            .map_or_else(|| number(Some(arrival)), |it| Ok(Some(it[index] - earliest)))?;
+        let time = |column, dates: &Option<Vec<f64>>| {
+            dates.as_ref().map_or_else(|| number(column), |dates| Ok(Some(dates[index] - earliest)))
+        };
         let width = if cores.is_some() { number(cores)? } else { Some(1.0) };
         let node = number(origin)?;
         if node.is_some_and(|node| node < 1.0 || node.fract() != 0.0) {
             return Err(sheet.error(row, "`origin` is not a node; nodes are numbered 1, 2, …"));
         }
         log.last_origin = log.last_origin.max((node.unwrap_or(0.0) as usize, row.line));
-        let Some(task) = log.add(row.line, [time, number(work)?, width])? else { continue };
-        task.deadline = number(deadline)?.unwrap_or(f64::INFINITY);
+        let Some(task) = log.add(row.line, [time(Some(arrival), &dates)?, number(work)?, width])?
+        else {
+            continue;
+        };
+        task.deadline = time(deadline, &due_dates)?.unwrap_or(f64::INFINITY);
+        if task.deadline < task.arrival {
+            let remedy = "write the time at which it is due, and not the time allowed";
+            return Err(sheet.error(row, format!("this job is due before it arrives; {remedy}")));
+        }
         task.memory = number(memory)?.unwrap_or(0.0);
         task.size = number(size)?.unwrap_or(0.0);
         task.origin = node.map(|node| node as u32 - 1);

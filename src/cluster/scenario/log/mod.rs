@@ -12,6 +12,9 @@ use super::machines::Services;
 use crate::cluster::task::Task;
 use crate::table::{FileError, read_gzipped_text, read_text};
 
+/// A log that starts after three years of seconds counts from 1970, and not from its own start.
+const UNIX_TIMES: f64 = 1e8;
+
 #[derive(Default)]
 pub struct Log {
     pub path: PathBuf,
@@ -22,6 +25,10 @@ pub struct Log {
     /// For each cause, how many lines were skipped and the first of them.
     skipped: BTreeMap<&'static str, (usize, usize)>,
     unused_columns: Vec<String>,
+    /// The keys of a workload for which it has values of its own.
+    pub columns: Vec<&'static str>,
+    /// What was taken off its times.
+    epoch: f64,
     /// The highest node that a job is submitted at, from 1, and that job's line.
     last_origin: (usize, usize),
     /// Those by which the needs were read.
@@ -68,6 +75,13 @@ impl Log {
             return Err(FileError::new(path, None, cause));
         }
         log.tasks.sort_by(|a, b| a.arrival.total_cmp(&b.arrival));
+        if log.tasks[0].arrival >= UNIX_TIMES {
+            log.epoch = log.tasks[0].arrival;
+            for task in &mut log.tasks {
+                (task.arrival, task.deadline) =
+                    (task.arrival - log.epoch, task.deadline - log.epoch);
+            }
+        }
         log.mean_work =
             log.tasks.iter().map(|task| task.work).sum::<f64>() / log.tasks.len() as f64;
         log.has_deadlines = log.tasks.iter().any(|task| task.deadline.is_finite());
@@ -105,7 +119,9 @@ impl Log {
         });
         let unused =
             self.unused_columns.iter().map(|name| format!("the column `{name}` is not used"));
-        skipped.chain(unused).map(|note| format!("{}: {note}", self.path.display()))
+        let shifted = (self.epoch > 0.0)
+            .then(|| format!("its times are counted from the first, {}", self.epoch));
+        skipped.chain(unused).chain(shifted).map(|note| format!("{}: {note}", self.path.display()))
     }
 }
 

@@ -8,6 +8,7 @@ const FIELDS: usize = 18;
 
 pub fn read(text: &str, log: &mut Log) -> Read<()> {
     let path = log.path.clone();
+    log.columns.push("cores");
     let mut fields = Vec::with_capacity(FIELDS);
     for (line, text) in (1..).zip(text.lines()) {
         fields.clear();
