@@ -157,7 +157,7 @@ fn jobs_that_arrive_together_each_get_an_idle_node() -> Outcome {
 #[test]
 fn work_leaves_a_lone_origin_and_one_that_is_cut_off() -> Outcome {
     let stealing =
-        "policy.name=work-stealing policy.retry=0.05 workload.origin=1 load=0.5 workload.jobs=2000";
+        "policy.name=work-stealing policy.retry=0.01 workload.origin=1 load=0.5 workload.jobs=2000";
     assert!(metric(&scenario("cluster", stealing)?, "mean_response")?[0] < 2.0);
     let cut_off = "policy.name=oscillation network.topology=ring(n) workload.jobs=500 faults[1]={node=5,count=3,at=1}";
     assert_eq!(metric(&scenario("cluster", cut_off)?, "completed")?, [500.0]);
