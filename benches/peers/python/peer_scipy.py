@@ -1,0 +1,36 @@
+"""SciPy: a loop over `odeint` or `solve_ivp`, or `stacked`, the whole sweep as one system."""
+
+import common
+import numpy as np
+from scipy.integrate import odeint, solve_ivp
+
+
+def lorenz(_, v, rho):
+    x, y, z = v.tolist()
+    return 10 * (y - x), x * (rho - z) - y, x * y - 8 / 3 * z
+
+
+def stacked(_, v, rho):
+    x, y, z = v.reshape(3, -1)
+    return np.concatenate([10 * (y - x), x * (rho - z) - y, x * y - 8 / 3 * z])
+
+
+def prepare(workload, method, tol, points):
+    times, rho, start = np.arange(11.0), points[:, 0], [1.0, 0, 0]
+
+    def dop853(f, v, rho):
+        return solve_ivp(f, (0, 10), v, "DOP853", times[1:], args=(rho,), rtol=tol, atol=tol).y
+
+    def lsoda(rho):
+        return odeint(lorenz, start, times, (rho,), rtol=tol, atol=tol, tfirst=True, mxstep=10**6)
+
+    return {
+        "odeint": lambda: [lsoda(r)[1:] for r in rho.tolist()],
+        "DOP853": lambda: [dop853(lorenz, start, r).T for r in rho.tolist()],
+        "stacked": lambda: (
+            dop853(stacked, np.repeat(start, len(rho)), rho).reshape(3, -1, 10).transpose(1, 2, 0)
+        ),
+    }[method]
+
+
+common.main(prepare)
