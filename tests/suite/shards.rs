@@ -4,7 +4,9 @@ use crate::sweeps::{Folder, KINDS};
 
 #[test]
 fn every_kind_of_sweep_merges_into_the_whole() {
-    for sweep in KINDS {
+    let scenario = "sweep cluster --set workload.jobs=200 --vary policy.name=shortest-queue,random \
+        --vary load=0.3:0.9:4 --runs 2";
+    for (sweep, status) in KINDS.map(|sweep| (sweep, 3)).into_iter().chain([(scenario, 0)]) {
         let folder = Folder::new();
         for (number, name) in [(1, "1.csv"), (2, "2.parquet"), (3, "3.csv")] {
             let done = folder.run(&format!("{sweep} --shard {number}/3 -o {name}"));
@@ -14,7 +16,7 @@ fn every_kind_of_sweep_merges_into_the_whole() {
         for format in ["csv", "parquet"] {
             let whole = folder.run(&format!("{sweep} -o whole.{format} --plot whole.svg"));
             let merged = folder.run(&format!("{merge} -o merged.{format} --plot merged.svg"));
-            assert_eq!((merged.status, merged.stderr), (Some(3), whole.stderr), "{sweep}");
+            assert_eq!((merged.status, merged.stderr), (Some(status), whole.stderr), "{sweep}");
             folder.assert_same(&format!("merged.{format}"), &format!("whole.{format}"));
             folder.assert_same("merged.svg", "whole.svg");
         }
