@@ -31,6 +31,8 @@ pub struct Reactions {
     pub jumps: Option<Incremental>,
     /// The reactions whose rates could be negative though no count is.
     pub doubtful: Vec<u32>,
+    /// Whether every rate is known to vanish without the inputs of its reaction.
+    pub is_supplied: bool,
     pub delays: Vec<Option<Fixed>>,
     /// For each reaction, its firing and then its completion.
     pub steps: Vec<Step>,
@@ -166,6 +168,13 @@ impl<'a> Lowering<'a> {
             let outputs = graph.elements(&outputs, &mut self.elements);
             let is_doubtful = |&reaction: &u32| !is_mass_action(graph, outputs[reaction as usize]);
             reactions.doubtful = (0..reactions.len() as u32).filter(is_doubtful).collect();
+            reactions.is_supplied =
+                reactions.steps.iter().step_by(2).zip(&outputs).all(|(step, &rate)| {
+                    step.changes().filter(|change| change.need > 0.0).all(|change| {
+                        let count = graph.register(Bank::Discrete, change.state as usize, 1);
+                        change.need == 1.0 && graph.has_factor(rate, count)
+                    })
+                });
             return Some(outputs);
         }
         for &rate in reactions

@@ -29,7 +29,7 @@ pub struct Batch<'a, const L: usize> {
 }
 
 enum Scheme<'a, const L: usize> {
-    RungeKutta(RungeKutta<L>),
+    RungeKutta(Box<RungeKutta<'a, L>>),
     Taylor(Box<Taylor<'a, L>>),
 }
 
@@ -46,7 +46,7 @@ impl<'a, const L: usize> Batch<'a, L> {
             }
             None => {
                 let method = RungeKutta::new(program, options.explicit(program).1);
-                (method.steps(states), Scheme::RungeKutta(method))
+                (method.steps(states), Scheme::RungeKutta(method.into()))
             }
         };
         let points = Points::beyond(steps.degree).fractions.len();
@@ -71,19 +71,26 @@ impl<'a, const L: usize> Batch<'a, L> {
             &mut self.bench.registers[self.bench.program.layout.bank(Bank::Held)],
             place,
         );
+        if let Scheme::RungeKutta(method) = &mut self.scheme {
+            method.foresight.iter_mut().for_each(|foresight| foresight.restart(&lane.machine));
+        }
         scatter(lane.machine.states(), &mut self.bench.steps.before, place);
         scatter(&lane.slopes, self.bench.steps.slope_mut(0), place);
     }
 
     #[inline(always)]
     fn step_inline(&mut self) -> Leaving {
-        let (trial, routine) = self.try_steps();
-        let mut next = [Next::Proceed; L];
-        let gliding = if self.bench.program.layout.stored.is_empty() {
-            routine
-        } else {
-            self.remember(routine, &trial, &mut next)
+        let trial = match &mut self.scheme {
+            Scheme::RungeKutta(method) => method.attempt(&mut self.bench),
+            Scheme::Taylor(method) => method.attempt(&mut self.bench),
         };
+        let is_routine =
+            |i: usize| self.bench.clocks.get(i).is_routine(trial.errors[i], trial.magnitudes[i]);
+        let routine = self.occupied & mask!(L, |i| is_routine(i));
+        let mut next = [Next::Proceed; L];
+        let is_remembered = self.interpolate(&trial, routine);
+        let gliding =
+            if is_remembered { routine } else { self.remember(routine, &trial, &mut next) };
         let others = self.occupied & !gliding;
         self.consult(self.occupied & !routine, &trial, &mut next);
 
@@ -102,24 +109,28 @@ impl<'a, const L: usize> Batch<'a, L> {
         leaving
     }
 
-    /// All the arithmetic of the steps. Also gives the lanes for which they are routine.
+    /// Computes as much of the dense output as will be read. Gives whether the histories have all
+    /// that they need of the `routine` steps.
     #[inline(always)]
-    fn try_steps(&mut self) -> (Trial<L>, u32) {
-        let trial = match &mut self.scheme {
-            Scheme::RungeKutta(method) => method.attempt(&mut self.bench),
-            Scheme::Taylor(method) => method.attempt(&mut self.bench),
-        };
-        let Bench { clocks, steps, .. } = &mut self.bench;
-        if let Scheme::RungeKutta(method) = &self.scheme {
-            // The dense output is left out where nothing will read it.
-            let readers = match self.probes.iter().any(Option::is_some) {
-                true => self.occupied,
-                false => self.occupied & mask!(L, |i| clocks.calm_until[i] < trial.ends[i]),
-            };
-            method.interpolate(steps, &trial, readers);
+    fn interpolate(&mut self, trial: &Trial<L>, routine: u32) -> bool {
+        let Bench { program, lanes, clocks, steps, .. } = &mut self.bench;
+        let Scheme::RungeKutta(method) = &self.scheme else { return true };
+        if L == 1 && trial.furthest[0] <= trial.starts[0] {
+            let machine = &mut lanes.at(0).machine;
+            if routine != 0 && machine.past.history.is_long_run {
+                method.store(steps, trial, &mut machine.past.history);
+                machine.past.history.accept(machine.horizon(trial.ends[0]));
+                return true;
+            } else if trial.errors[0] > 1.0 {
+                return true;
+            }
         }
-        let routine = mask!(L, |i| clocks.get(i).is_routine(trial.errors[i], trial.magnitudes[i]));
-        (trial, self.occupied & routine)
+        let readers = match self.probes.iter().any(Option::is_some) && routine != self.occupied {
+            true => self.occupied,
+            false => self.occupied & mask!(L, |i| clocks.calm_until[i] < trial.ends[i]),
+        };
+        method.interpolate(steps, trial, readers);
+        program.layout.stored.is_empty()
     }
 
     /// Adds routine steps to their histories. Gives the lanes that have moved on.

@@ -3,21 +3,24 @@
 use std::ops::Range;
 
 use super::clock::{Powers, larger, resolution};
+use super::foresight::Foresight;
+use super::history::History;
 use super::steps::{Bench, Steps, Trial, in_turns, put, turn};
 use super::tableau::Tableau;
 use crate::compile::Program;
-use crate::tape::{Bank, Layout, Row, WIDTH, each, places};
+use crate::tape::{Bank, Layout, Row, WIDTH, each, places, vectorized};
 
 /// For this many lanes, one dense output for all is cheaper than one for each.
-const SHARED_INTERPOLATION: u32 = 3;
+const SHARED_INTERPOLATION: u32 = 6;
 
-pub struct RungeKutta<const L: usize> {
+pub struct RungeKutta<'a, const L: usize> {
     tableau: &'static Tableau,
     stage_weights: Vec<Weights>,
     error_weights: Vec<Weights>,
     dense_weights: Vec<Weights>,
     /// The runs of states whose dense output is stored.
     stored: Vec<Range<usize>>,
+    pub foresight: Option<Foresight<'a>>,
 }
 
 /// The weights that are not zero, each with the offset of its stage among the flat slopes.
@@ -49,6 +52,12 @@ fn weighted<const N: usize>(weights: &[(usize, f64)], slopes: &[f64], at: usize)
     sum
 }
 
+/// The largest of each. It stands apart so that a small model does not pay for it.
+#[inline(never)]
+fn gathered(errors: [i64; WIDTH], sizes: Row<WIDTH>) -> (i64, f64) {
+    (errors.into_iter().fold(0, i64::max), sizes.into_iter().fold(0.0, larger))
+}
+
 /// The dense output for one turn of arrays that have `size` numbers.
 #[inline(always)]
 fn interpolate_turn<const N: usize>(
@@ -72,8 +81,8 @@ fn interpolate_turn<const N: usize>(
     }
 }
 
-impl<const L: usize> RungeKutta<L> {
-    pub fn new(program: &Program, tableau: &'static Tableau) -> Self {
+impl<'a, const L: usize> RungeKutta<'a, L> {
+    pub fn new(program: &'a Program, tableau: &'static Tableau) -> Self {
         let states = program.layout.states;
         let sparse = |rows: &[&[f64]]| -> Vec<Weights> {
             let offsets = || (0..).map(|stage| stage * states * L);
@@ -86,6 +95,7 @@ impl<const L: usize> RungeKutta<L> {
         let runs = program.layout.stored.chunk_by(|a, b| a + 1 == *b);
         Self {
             tableau,
+            foresight: (L == 1).then(|| Foresight::new(program, tableau.nodes)).flatten(),
             stored: runs.map(|run| run[0] as usize..run[0] as usize + run.len()).collect(),
             stage_weights: sparse(tableau.stages),
             error_weights: sparse(
@@ -108,12 +118,14 @@ impl<const L: usize> RungeKutta<L> {
 
     /// Takes the planned steps.
     #[inline(always)]
-    pub fn attempt(&self, bench: &mut Bench<L>) -> Trial<L> {
+    pub fn attempt(&mut self, bench: &mut Bench<L>) -> Trial<L> {
         let Bench { program, lanes, clocks, registers, steps } = bench;
         let (registers, &Tableau { nodes, error_order, .. }) = (&mut **registers, self.tableau);
         let (starts, ends) = (clocks.time, clocks.target);
         let lengths: Row<L> = each!(|i| ends[i] - starts[i]);
-        let last = nodes.len() - 1;
+        let (last, bank) = (nodes.len() - 1, program.layout.bank(Bank::State));
+        let (before, after) = (steps.before.as_flattened(), steps.after.as_flattened_mut());
+        let (slopes, controlled) = (&mut *steps.slopes, &before[..program.controlled() * L]);
 
         lanes.forget_guesses();
         registers[Layout::NUDGE] = each!(|i| -resolution(ends[i], clocks.time_scale[i]));
@@ -121,10 +133,26 @@ impl<const L: usize> RungeKutta<L> {
         for (stage, &node) in nodes.iter().enumerate().take(last + 1).skip(1) {
             registers[Layout::TIME] =
                 if node == 1.0 { ends } else { each!(|i| starts[i] + node * lengths[i]) };
-            let states = &mut registers[program.layout.bank(Bank::State)];
-            self.stage_states(steps, stage, program.controlled(), &lengths, states);
-            let is_same_time = node == nodes[stage - 1];
-            program.rates.run_inline(registers, steps.slope_mut(stage), lanes, is_same_time);
+            // Only the controlled states are read at a stage, but the solution has them all.
+            let (is_solution, states) =
+                (stage == self.tableau.solution, registers[bank.clone()].as_flattened_mut());
+            let start = if is_solution { before } else { controlled };
+            self.stage_states(stage, start, slopes.as_flattened(), lengths, states);
+            if is_solution {
+                in_turns!(0..before.len(), |at, N| put::<N>(after, at, *turn(states, at)));
+            }
+            let mut is_foreseen = node == nodes[stage - 1];
+            if let (1, Some(foresight)) = (L, &mut self.foresight) {
+                let past = &mut lanes.at(0).machine.past;
+                foresight.supply(stage, [starts[0], ends[0]], registers.as_flattened_mut(), past);
+                is_foreseen = true;
+            }
+            program.rates.run_inline(
+                registers,
+                &mut slopes[stage * bank.len()..],
+                lanes,
+                is_foreseen,
+            );
         }
         clocks.evaluations = each!(|i| clocks.evaluations[i] + last as f64);
         let [errors, magnitudes] = self.errors(steps, program.controlled(), &lengths);
@@ -144,28 +172,21 @@ impl<const L: usize> RungeKutta<L> {
         }
     }
 
-    /// Writes the states at which `stage` is evaluated. Only the `controlled` ones are read there.
+    /// Writes the states at which `stage` is evaluated, as many as there are `before` the step.
     #[inline(always)]
     fn stage_states(
         &self,
-        steps: &mut Steps<L>,
         stage: usize,
-        controlled: usize,
-        lengths: &Row<L>,
-        out: &mut [Row<L>],
+        before: &[f64],
+        slopes: &[f64],
+        lengths: Row<L>,
+        out: &mut [f64],
     ) {
-        let (weights, out, lengths) =
-            (&self.stage_weights[stage - 1], out.as_flattened_mut(), *lengths);
-        let (before, slopes) = (steps.before.as_flattened(), steps.slopes.as_flattened());
-        let needed = if stage == self.tableau.solution { before.len() } else { controlled * L };
-        unrolled!(weights => in_turns!(0..needed, |at, N| {
+        let weights = &self.stage_weights[stage - 1];
+        unrolled!(weights => in_turns!(0..before.len(), |at, N| {
             let (sum, start) = (weighted::<N>(weights, slopes, at), turn::<N>(before, at));
             put::<N>(out, at, each!(|i| lengths[i % L].mul_add(sum[i], start[i])));
         }));
-        if stage == self.tableau.solution {
-            let after = steps.after.as_flattened_mut();
-            in_turns!(0..before.len(), |at, N| put::<N>(after, at, *turn(out, at)));
-        }
     }
 
     /// For each lane, the largest error of its first `controlled` states in units of the
@@ -194,13 +215,8 @@ impl<const L: usize> RungeKutta<L> {
                     largest[i] = larger(new[i].abs(), largest[i]);
                 }
             });
-            if L == 1 {
-                worst[0] = worst.into_iter().fold(0, i64::max);
-                largest[0] = if controlled < WIDTH {
-                    largest[0]
-                } else {
-                    largest.into_iter().fold(0.0, larger)
-                };
+            if L == 1 && controlled >= WIDTH {
+                (worst[0], largest[0]) = gathered(worst, largest);
             }
             (*norm, magnitude) =
                 (each!(|i| f64::from_bits(worst[i] as u64) * lengths[i]), each!(|i| largest[i]));
@@ -241,6 +257,29 @@ impl<const L: usize> RungeKutta<L> {
                 interpolate_turn(weights, slopes, coefficients, size, at, [lengths[lane % L]]);
             }
         }
+    }
+
+    /// Computes the dense output of one solve in its history, where a long run of states is stored.
+    pub fn store(&self, steps: &Steps<L>, trial: &Trial<L>, history: &mut History) {
+        let (run, room) = (&self.stored[0], history.room_for(&trial.dense(steps, 0)));
+        let (values, coefficients) = room.split_at_mut(run.len());
+        values.copy_from_slice(&steps.before.as_flattened()[run.clone()]);
+        let (slopes, length) = (&steps.slopes.as_flattened()[run.start..], trial.units[0]);
+        vectorized(
+            #[inline(always)]
+            || {
+                in_turns!(0..run.len(), |at, N| {
+                    interpolate_turn(
+                        &self.dense_weights,
+                        slopes,
+                        coefficients,
+                        run.len(),
+                        at,
+                        [length; N],
+                    );
+                })
+            },
+        );
     }
 
     /// The step times the fastest rate in the equations, as a share of the method's limit. The

@@ -6,11 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rand::{RngExt, SeedableRng};
-use rand_distr::Exp1;
-use rand_xoshiro::Xoshiro256PlusPlus;
-
-use super::arrivals::random_stream;
+use super::dice::Dice;
 use super::explain::not_finite;
 use super::failure::{Cause, Failure, Solved};
 use super::machine::Machine;
@@ -18,25 +14,9 @@ use super::switches::Change;
 use crate::compile::{RATE_SLACK, Reactions};
 use crate::tape::Row;
 
-/// Quick random numbers, which the run's own stream seeds.
-#[derive(Clone)]
-pub struct Dice(Xoshiro256PlusPlus);
-
-impl Dice {
-    pub fn new(seed: u64, run: u64) -> Self {
-        Self(Xoshiro256PlusPlus::from_rng(&mut random_stream(seed, run, u64::MAX)))
-    }
-
-    /// The hazard until the next firing, and the share of all rates at which to find it.
-    #[inline(always)]
-    pub fn draw(&mut self) -> [f64; 2] {
-        [self.0.sample(Exp1), self.0.random()]
-    }
-}
-
 pub struct Firings<'a> {
     reactions: &'a Reactions,
-    pub dice: Dice,
+    pub dice: Dice<1>,
     /// Chooses the next firing.
     pub share: f64,
     /// The ordered bits of the time since the start, and the reaction, of each firing under way.
@@ -48,7 +28,7 @@ pub struct Firings<'a> {
 impl<'a> Firings<'a> {
     pub fn new(machine: &mut Machine, reactions: &'a Reactions, seed: u64, run: u64) -> Self {
         let mut dice = Dice::new(seed, run);
-        let [hazard, share] = dice.draw();
+        let [[hazard], [share]] = dice.draw();
         machine.states_mut()[reactions.hazard] = hazard;
         Self {
             reactions,
@@ -120,7 +100,7 @@ impl<'a> Firings<'a> {
             left -= rate;
             left < 0.0
         });
-        [machine.states_mut()[reactions.hazard], self.share] = self.dice.draw();
+        [[machine.states_mut()[reactions.hazard]], [self.share]] = self.dice.draw();
         if let Some(reaction) = chosen {
             self.send(reaction, time, &machine.fixed);
             self.count += 1;

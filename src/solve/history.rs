@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use super::clock::{larger, smaller};
 use super::dense::Dense;
-use crate::tape::{Read, contiguous, each, vectorized};
+use super::foresight::TIMES;
+use crate::tape::{Read, Stored, contiguous, each, mask, places, vectorized};
 
 /// How many of its own lengths a step is continued beyond its ends, as a guess.
 const EXTRAPOLATION: f64 = 3.0;
@@ -36,7 +37,8 @@ pub struct History<'a> {
     horizon: f64,
     /// The latest anchor read since this was reset.
     pub furthest: f64,
-    is_long_run: bool,
+    /// Whether the channels are many consecutive states.
+    pub is_long_run: bool,
     /// Where each read last found its step.
     cursors: Vec<usize>,
 }
@@ -130,6 +132,17 @@ impl<'a> History<'a> {
         }
     }
 
+    /// The place for the coefficients of a step, at the end, as a guess until it is accepted.
+    #[inline(always)]
+    pub fn room_for(&mut self, step: &Dense) -> &mut [f64] {
+        let needed = (step.degree + 1) * self.stored.len();
+        let (own, unused) = self.new_guess(step.start, 1.0 / step.unit).split_at_mut(needed);
+        if !unused.is_empty() {
+            unused.fill(0.0);
+        }
+        own
+    }
+
     /// Puts a step at the end, as a guess until it is accepted.
     #[inline(always)]
     pub fn guess(&mut self, step: &Dense) {
@@ -137,11 +150,7 @@ impl<'a> History<'a> {
         if width == 0 {
             return;
         }
-        let coefficients = self.new_guess(step.start, 1.0 / step.unit);
-        let (own, unused) = coefficients.split_at_mut((step.degree + 1) * width);
-        if !unused.is_empty() {
-            unused.fill(0.0);
-        }
+        let own = self.room_for(step);
         if is_long_run {
             let (first, (values, rest)) = (stored[0] as usize, own.split_at_mut(width));
             step.before.copy_to(first, values);
@@ -251,12 +260,55 @@ impl<'a> History<'a> {
         )
     }
 
+    /// One channel at several times. They mostly lie in a step or two, so each of those is
+    /// evaluated at all of them.
+    #[inline(always)]
+    fn values_at<const N: usize>(
+        &mut self,
+        read: &Read,
+        times: &[f64; N],
+        anchors: &[f64; N],
+    ) -> [f64; N] {
+        let (mut values, mut pending, width) = ([0.0; N], u32::MAX >> (32 - N), self.stored.len());
+        self.furthest =
+            anchors.iter().fold(self.furthest, |latest, &anchor| larger(anchor, latest));
+        while let Some(first) = places(pending).next() {
+            let (record, _) = self.find(read.cursor, times[first], anchors[first]);
+            let theta: [f64; N] =
+                each!(|i| fraction(times[i], record[FROM], record[INVERSE_LENGTH]));
+            let (mut sum, mut index) = ([0.0; N], record.len() + read.channels[0] as usize);
+            while index >= COEFFICIENTS + width {
+                index -= width;
+                sum = each!(|i| sum[i] * theta[i] + record[index]);
+            }
+            let holds = |i: usize| (record[FROM] <= anchors[i]) & (anchors[i] < record[UNTIL]);
+            values = each!(|i| if holds(i) { sum[i] } else { values[i] });
+            values[first] = sum[first];
+            pending &= !(mask!(N, |i| holds(i)) | 1 << first);
+        }
+        values
+    }
+
+    /// Where a read of consecutive channels finds its polynomials in the [ring](Self::ring).
+    pub fn locate(&mut self, read: &Read, time: f64, anchor: f64) -> Stored {
+        let (width, (_, theta)) = (self.stored.len(), self.find(read.cursor, time, anchor));
+        let first = self.cursors[read.cursor] + COEFFICIENTS + read.channels[0] as usize;
+        Stored { first, width, degree: (self.stride - COEFFICIENTS) / width - 1, theta }
+    }
+
+    pub fn ring(&self) -> &[f64] {
+        &self.ring
+    }
+
     /// Fills `out` for one solve, with one time for all or one for each.
     pub fn read(&mut self, read: &Read, times: &[f64], anchors: &[f64], out: &mut [f64]) {
-        if let ([time], [anchor], true, 0) = (times, anchors, read.contiguous, read.derivative) {
-            let (width, first) = (self.stored.len(), read.channels[0] as usize);
-            let (record, theta) = self.find(read.cursor, *time, *anchor);
-            return horner_run(&record[COEFFICIENTS + first..], width, theta, out);
+        if let ([_], 0, Ok(times), Ok(anchors)) =
+            (&*read.channels, read.derivative, times.try_into(), anchors.try_into())
+        {
+            return vectorized(
+                #[inline(always)]
+                || out.copy_from_slice(&self.values_at::<TIMES>(read, times, anchors)),
+            );
         }
         let own = |len: usize, index: usize| if len == 1 { 0 } else { index };
         for (index, slot) in out.iter_mut().enumerate() {
@@ -299,29 +351,4 @@ fn derivative_of(record: &[f64], channel: usize, width: usize, theta: f64, order
         sum * theta + factor as f64 * record[COEFFICIENTS + power * width + channel]
     });
     sum * record[INVERSE_LENGTH].powi(order as i32)
-}
-
-/// [`horner`] for consecutive channels, whose `coefficients` start at the first of them.
-fn horner_run(coefficients: &[f64], width: usize, theta: f64, out: &mut [f64]) {
-    const TURN: usize = 32;
-    let powers = coefficients.len().div_ceil(width);
-    vectorized(
-        #[inline(always)]
-        || {
-            let (turns, rest) = out.as_chunks_mut::<TURN>();
-            for (turn, out) in turns.iter_mut().enumerate() {
-                let mut sum = [0.0; TURN];
-                for power in (0..powers).rev() {
-                    let terms = &coefficients[power * width + turn * TURN..][..TURN];
-                    sum = each!(|i| sum[i] * theta + terms[i]);
-                }
-                *out = sum;
-            }
-            for (channel, slot) in (turns.len() * TURN..).zip(rest) {
-                *slot = (0..powers)
-                    .rev()
-                    .fold(0.0, |sum, power| sum * theta + coefficients[power * width + channel]);
-            }
-        },
-    );
 }

@@ -2,8 +2,9 @@
 
 use super::clock::larger;
 use super::dense::Strided;
+use super::dice::Dice;
 use super::failure::{Cause, Failure, Solved};
-use super::firing::{Dice, Firings, apply, check_rates, check_supply, rounding};
+use super::firing::{Firings, apply, check_rates, check_supply, rounding};
 use super::lane::{Lane, Next};
 use super::lockstep::{Leaving, Lockstep};
 use super::machine::Side;
@@ -12,11 +13,39 @@ use crate::compile::{Program, Reactions};
 use crate::tape::{Bank, Incremental, Row, each, mask, places, vectorized};
 
 /// Firings between looks at the rate of progress, and the most that a solve may need.
-const STINT: u32 = 1 << 20;
+const STINT: f64 = (1 << 20) as f64;
 const MOST_FIRINGS: f64 = 1e10;
 
 /// Firings in each lane before the driver gets a turn.
 const ROUNDS: usize = 256;
+
+/// All that a firing changes in its lane, but for the counts.
+#[derive(Clone, Copy)]
+struct Progress<const L: usize> {
+    times: Row<L>,
+    hazards: Row<L>,
+    shares: Row<L>,
+    /// The firings in the present stint.
+    fired: Row<L>,
+    dice: Dice<L>,
+}
+
+impl<const L: usize> Progress<L> {
+    const IDLE: Self = Self {
+        times: [0.0; L],
+        hazards: [0.0; L],
+        shares: [0.0; L],
+        fired: [0.0; L],
+        dice: Dice::IDLE,
+    };
+
+    #[inline(always)]
+    fn copy<const M: usize>(&mut self, place: usize, other: &Progress<M>, from: usize) {
+        (self.times[place], self.fired[place]) = (other.times[from], other.fired[from]);
+        (self.hazards[place], self.shares[place]) = (other.hazards[from], other.shares[from]);
+        self.dice.set(place, &other.dice.get(from));
+    }
+}
 
 pub struct Jumps<'a, const L: usize> {
     program: &'a Program,
@@ -25,14 +54,13 @@ pub struct Jumps<'a, const L: usize> {
     lanes: [Option<Box<Lane<'a>>>; L],
     occupied: u32,
     propensities: Propensities<'a, L>,
-    times: Row<L>,
-    hazards: Row<L>,
-    shares: Row<L>,
-    dice: [Dice; L],
+    progress: Progress<L>,
+    /// Where the progress of lanes that do not fire waits, while that of all moves on.
+    resting: [Progress<1>; L],
     /// A firing before this time passes nothing else.
     calm_until: Row<L>,
-    /// The firings in the present stint, and when that began.
-    stints: [(u32, f64); L],
+    /// When the present stint began.
+    stints: Row<L>,
     /// Whether a lane must hear of every firing, for its measures, conditions or completions.
     is_attentive: bool,
 }
@@ -50,15 +78,10 @@ impl<'a, const L: usize> Jumps<'a, L> {
                 code,
                 program.layout.bank(Bank::State).start,
             ),
-            times: [0.0; L],
-            hazards: [0.0; L],
-            shares: [0.0; L],
-            dice: std::array::from_fn({
-                let idle = Dice::new(0, 0);
-                move |_| idle.clone()
-            }),
+            progress: Progress::IDLE,
+            resting: [Progress::IDLE; L],
             calm_until: [0.0; L],
-            stints: [(0, 0.0); L],
+            stints: [0.0; L],
             is_attentive: code.tape.outputs() > reactions.len()
                 || reactions.delays.iter().any(Option::is_some),
         }
@@ -71,10 +94,11 @@ impl<'a, const L: usize> Jumps<'a, L> {
         for register in layout.bank(Bank::Held).start..layout.bank(Bank::State).end {
             self.propensities.registers[register][place] = lane.machine.registers[register][0];
         }
-        (self.times[place], self.hazards[place]) =
+        (self.progress.times[place], self.progress.hazards[place]) =
             (lane.clock.time, lane.machine.states()[self.reactions.hazard]);
         let Firings { dice, share, .. } = lane.firings();
-        (self.dice[place], self.shares[place]) = (dice.clone(), *share);
+        self.progress.dice.set(place, dice);
+        self.progress.shares[place] = *share;
         (self.calm_until[place], self.propensities.last_step) = (lane.next_appointment(), None);
     }
 
@@ -83,18 +107,20 @@ impl<'a, const L: usize> Jumps<'a, L> {
         let lane = self.lanes[place].as_mut().expect("the place has a lane");
         let states = &self.propensities.registers[self.program.layout.bank(Bank::State)];
         Strided::new(states, place).copy_to(0, lane.machine.states_mut());
-        lane.machine.states_mut()[self.reactions.hazard] = self.hazards[place];
-        lane.machine.set_time(self.times[place], Side::Right);
-        lane.clock.time = self.times[place];
+        lane.machine.states_mut()[self.reactions.hazard] = self.progress.hazards[place];
+        lane.machine.set_time(self.progress.times[place], Side::Right);
+        lane.clock.time = self.progress.times[place];
         let firings = lane.firings();
-        (firings.dice, firings.share) = (self.dice[place].clone(), self.shares[place]);
+        (firings.dice, firings.share) =
+            (self.progress.dice.get(place), self.progress.shares[place]);
     }
 
     #[inline(always)]
     fn round(&mut self) -> u32 {
         let [totals, lowest] = self.propensities.refresh();
-        let due: Row<L> = each!(|i| self.times[i] + self.hazards[i] / larger(totals[i], 0.0));
-        let chosen = self.propensities.choose(&each!(|i| self.shares[i] * totals[i]));
+        let due: Row<L> =
+            each!(|i| self.progress.times[i] + self.progress.hazards[i] / larger(totals[i], 0.0));
+        let chosen = self.propensities.choose(&each!(|i| self.progress.shares[i] * totals[i]));
         let sound =
             mask!(L, |i| (lowest[i] >= -2.0 * rounding(totals[i])) & (totals[i] < f64::INFINITY));
         let mut firing = self.occupied & sound & mask!(L, |i| due[i] < self.calm_until[i]);
@@ -107,15 +133,7 @@ impl<'a, const L: usize> Jumps<'a, L> {
             firing = firing & !(1 << place) | u32::from(next == Next::Proceed) << place;
             done |= u32::from(next == Next::Done) << place;
         }
-        let (reactions, bank) = (self.reactions, self.program.layout.bank(Bank::State));
-        let (states, mut troubled) = (&mut self.propensities.registers[bank], 0);
-        for place in places(firing).map(|place| place % L) {
-            let is_enough = apply(reactions, 2 * chosen[place] as usize, states, place);
-            [self.hazards[place], self.shares[place]] = self.dice[place].draw();
-            self.stints[place].0 += 1;
-            self.times[place] = due[place];
-            troubled |= u32::from(!is_enough | (self.stints[place].0 == STINT)) << place;
-        }
+        let troubled = self.fire(firing, &chosen, &due);
         if firing != 0 {
             self.propensities.last_step = Some(2 * chosen[0] as usize);
         }
@@ -128,9 +146,35 @@ impl<'a, const L: usize> Jumps<'a, L> {
         done
     }
 
+    /// Fires the `chosen` reactions in some lanes. Gives those that fell short or have ended a stint.
+    #[inline(always)]
+    fn fire(&mut self, firing: u32, chosen: &[u32; L], due: &Row<L>) -> u32 {
+        let (reactions, bank) = (self.reactions, self.program.layout.bank(Bank::State));
+        let (states, mut short) = (&mut self.propensities.registers[bank], 0);
+        // Where its answer is not wanted, the test for a shortage is compiled away.
+        let (sure, unsure) = if reactions.is_supplied { (firing, 0) } else { (0, firing) };
+        for place in places(sure).map(|place| place % L) {
+            apply(reactions, 2 * chosen[place] as usize, states, place);
+        }
+        for place in places(unsure).map(|place| place % L) {
+            short |=
+                u32::from(!apply(reactions, 2 * chosen[place] as usize, states, place)) << place;
+        }
+        let (progress, resting) = (&mut self.progress, self.occupied & !firing);
+        for place in places(resting).map(|place| place % L) {
+            self.resting[place].copy(0, progress, place);
+        }
+        [progress.hazards, progress.shares] = progress.dice.draw();
+        (progress.times, progress.fired) = (*due, each!(|i| progress.fired[i] + 1.0));
+        for place in places(resting).map(|place| place % L) {
+            progress.copy(place, &self.resting[place], 0);
+        }
+        short | firing & mask!(L, |i| progress.fired[i] == STINT)
+    }
+
     /// Deals with all that comes before a lane's next firing. Gives `Proceed` if that can now fire.
     fn attend(&mut self, place: usize, is_sound: bool, total: f64, due: f64) -> Solved<Next> {
-        let (reactions, time) = (self.reactions, self.times[place]);
+        let (reactions, time) = (self.reactions, self.progress.times[place]);
         let values = Strided::new(&self.propensities.values[reactions.len()..], place);
         let lane = self.lanes[place].as_mut().expect("the place has a lane");
         if lane.has_news(values) {
@@ -152,8 +196,8 @@ impl<'a, const L: usize> Jumps<'a, L> {
             self.lane(place).write_rows_before(until)?;
         }
         if until < due {
-            self.hazards[place] =
-                (self.hazards[place] - total * (until - time)).max(f64::MIN_POSITIVE);
+            self.progress.hazards[place] =
+                (self.progress.hazards[place] - total * (until - time)).max(f64::MIN_POSITIVE);
             if stop <= completion {
                 return self.arrive(place, until);
             }
@@ -164,14 +208,14 @@ impl<'a, const L: usize> Jumps<'a, L> {
                 &mut self.propensities.registers[self.program.layout.bank(Bank::State)],
                 place,
             );
-            (self.times[place], self.propensities.last_step) = (until, Some(step));
+            (self.progress.times[place], self.propensities.last_step) = (until, Some(step));
         }
         self.calm_until[place] = self.lane(place).next_appointment();
         Ok(if until < due { Next::Retry } else { Next::Proceed })
     }
 
     fn arrive(&mut self, place: usize, time: f64) -> Solved<Next> {
-        self.times[place] = time;
+        self.progress.times[place] = time;
         self.store(place);
         let next = self.lane(place).arrive(false)?;
         self.load(place);
@@ -179,14 +223,15 @@ impl<'a, const L: usize> Jumps<'a, L> {
     }
 
     fn follow_up(&mut self, place: usize, reaction: usize, is_troubled: bool) -> Solved<Next> {
-        let (reactions, time) = (self.reactions, self.times[place]);
+        let (reactions, time) = (self.reactions, self.progress.times[place]);
         if is_troubled {
             self.store(place);
-            let (fired, since) = std::mem::replace(&mut self.stints[place], (0, time));
+            let fired = std::mem::take(&mut self.progress.fired[place]);
+            let since = std::mem::replace(&mut self.stints[place], time);
             let lane = self.lane(place);
-            lane.firings().count += u64::from(fired);
+            lane.firings().count += fired as u64;
             check_supply(&lane.machine, reactions, 2 * reaction)?;
-            if (lane.clock.end - time) * f64::from(fired) > MOST_FIRINGS * (time - since) {
+            if (lane.clock.end - time) * fired > MOST_FIRINGS * (time - since) {
                 return Err(Failure::new(time, reactions.cite(reaction), Cause::Stalled));
             }
         }
@@ -203,7 +248,7 @@ impl<'a, const L: usize> Lockstep<'a> for Jumps<'a, L> {
                 self.propensities.registers[register][place] = lane.machine.registers[register][0]
             });
         }
-        self.stints[place] = (0, lane.clock.time);
+        (self.progress.fired[place], self.stints[place]) = (0.0, lane.clock.time);
         self.lanes[place] = Some(lane);
         self.occupied |= 1 << place;
         self.load(place);
@@ -213,7 +258,7 @@ impl<'a, const L: usize> Lockstep<'a> for Jumps<'a, L> {
         self.store(place);
         self.occupied &= !(1 << place);
         let mut lane = self.lanes[place].take().expect("the place has a lane");
-        lane.firings().count += u64::from(self.stints[place].0);
+        lane.firings().count += self.progress.fired[place] as u64;
         lane
     }
 

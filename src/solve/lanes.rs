@@ -5,11 +5,10 @@
 
 use std::ops::Range;
 
-use super::clock::larger;
 use super::history::{COEFFICIENTS, FROM, INVERSE_LENGTH, UNTIL, fraction};
 use super::lane::Lane;
 use crate::compile::Program;
-use crate::tape::{Owner, Read, Row, Rows, Source, Surroundings, each, mask, places};
+use crate::tape::{Owner, Read, Row, Rows, Source, Stored, Surroundings, each, mask, places};
 
 pub struct Lanes<'a, const L: usize> {
     all: [Option<Box<Lane<'a>>>; L],
@@ -99,7 +98,8 @@ impl<'a, const L: usize> Lanes<'a, L> {
         let first = COEFFICIENTS + read.channels[0] as usize;
         let missing =
             mask!(L, |i| !((cache[FROM][i] <= anchors[i]) & (anchors[i] < cache[UNTIL][i])));
-        *furthest = each!(|i| larger(anchors[i], furthest[i]));
+        // A plain comparison would become a masked store, which some processors are slow at.
+        *furthest = each!(|i| anchors[i].max(furthest[i]));
         for place in places(missing).map(|place| place % L) {
             let Some(lane) = &lanes[place] else { continue };
             let record = lane.machine.past.history.record(&mut cursors[place], anchors[place]);
@@ -144,6 +144,14 @@ impl<const L: usize> Surroundings for Lanes<'_, L> {
                     .for_each(|lane| lane.machine.past.past(owner, read, times, anchors, out));
             }
         }
+    }
+
+    fn locate(&mut self, read: &Read, time: f64, anchor: f64) -> Option<Stored> {
+        self.at(0).machine.past.locate(read, time, anchor)
+    }
+
+    fn stored(&self) -> &[f64] {
+        self.all[0].as_ref().map_or(&[], |lane| lane.machine.past.stored())
     }
 
     fn lookup(&mut self, place: usize, source: Source, time: f64, anchor: f64) -> [f64; 2] {

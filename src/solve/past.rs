@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::arrivals::Arrivals;
 use super::history::History;
 use crate::compile::Program;
-use crate::tape::{Owner, Read, Source, Surroundings};
+use crate::tape::{Owner, Read, Source, Stored, Surroundings};
 
 /// A time at which some derivative of the solution jumps.
 #[derive(Clone, Copy, Debug)]
@@ -111,6 +111,14 @@ impl Surroundings for Past<'_> {
             }
             _ => self.history.read(read, times, anchors, out),
         }
+    }
+
+    fn locate(&mut self, read: &Read, time: f64, anchor: f64) -> Option<Stored> {
+        Some(self.history.locate(read, time, anchor))
+    }
+
+    fn stored(&self) -> &[f64] {
+        self.history.ring()
     }
 
     fn lookup(&mut self, _: usize, source: Source, time: f64, anchor: f64) -> [f64; 2] {

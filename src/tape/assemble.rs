@@ -6,7 +6,6 @@ use super::code::{
 use super::graph::{Graph, Node, NodeMap};
 use super::incremental::Incremental;
 use super::op::{Bank, Binary, Op, Unary};
-use super::pattern::contiguous;
 use super::schedule::{Product, Task, captured, schedule};
 use super::stencil::Stencil;
 
@@ -99,9 +98,22 @@ impl Tape {
         assembler.registers.spare.clear();
         let timed = assembler.assemble(&timed, &shared, &[]);
         assembler.registers.spare.clear();
+        let mut foreseen: Vec<_> =
+            shared.iter().map(|&node| assembler.stretch(node).first).collect();
+        foreseen.sort_unstable();
+        foreseen.dedup();
         let body = assembler.assemble(&tasks, &[], outputs);
         let end = assembler.registers.next;
-        Self { constants, prelude, timed, body, prepared, end, outputs: graph.total_len(outputs) }
+        Self {
+            constants,
+            prelude,
+            timed,
+            foreseen,
+            body,
+            prepared,
+            end,
+            outputs: graph.total_len(outputs),
+        }
     }
 }
 
@@ -214,6 +226,13 @@ impl<'a> Assembler<'a> {
         for (offset, run) in copies {
             let target = Place::Output(offset);
             match run.len {
+                // As a sum, a row goes straight from register to output, and not by way of the stack.
+                1 if self.keeps_all => {
+                    let first = code.terms.len() as u32;
+                    code.terms.push(Term::Scaled(run.first as u32, 1.0));
+                    let work = Work::Sum { first, end: first + 1 };
+                    code.instructions.push(Instruction { work, target, echo: None });
+                }
                 1 => code.instructions.push(Instruction {
                     work: Work::Copy(run.first as u32),
                     target,
@@ -267,15 +286,11 @@ impl<'a> Assembler<'a> {
             Op::Gather(id, fold) => {
                 Call::Fold { source: input(0), pattern: graph.pattern(id).clone(), fold }
             }
-            Op::Past { states, derivative } => {
-                let states = graph.pattern(states).indices.iter();
-                let channels: std::sync::Arc<_> = states.map(|&s| self.layout.channel(s)).collect();
-                let cursor = self.layout.cursor_of.get(&task.inputs[1]).map_or(0, |&c| c as usize);
-                let contiguous = contiguous(&channels).is_some();
-                let number = self.layout.number_of.get(&node).map_or(0, |&number| number as usize);
-                let read = Read { number, channels, contiguous, derivative, cursor };
-                Call::Past { read, time: input(0), anchor: input(1) }
-            }
+            Op::Past { states, derivative } => Call::Past {
+                read: self.read(task, states, derivative),
+                time: input(0),
+                anchor: input(1),
+            },
             Op::Lookup { source, slope } => {
                 Call::Lookup { source, slope, time: input(0).first, anchor: input(1).first }
             }
@@ -287,6 +302,16 @@ impl<'a> Assembler<'a> {
             },
             _ => return None,
         })
+    }
+
+    fn read(&self, task: &Task, states: u32, derivative: u8) -> Read {
+        let (layout, states) = (self.layout, &self.graph.pattern(states).indices);
+        Read {
+            number: layout.number_of.get(&task.node).map_or(0, |&number| number as usize),
+            channels: states.iter().map(|&state| layout.channel(state)).collect(),
+            derivative,
+            cursor: layout.cursor_of.get(&task.inputs[1]).map_or(0, |&cursor| cursor as usize),
+        }
     }
 
     fn integral(&self, task: &Task, variable: u8) -> Integral {
@@ -342,10 +367,15 @@ impl<'a> Assembler<'a> {
         let mut each = Loop { len: graph.len(tasks[0].node), ..Loop::default() };
         let mut local = Registers::default();
         for task in tasks {
-            let own = local.assign(task.node, 1);
-            if let Op::Gather(id, fold) = graph.op(task.node) {
+            let op = graph.op(task.node);
+            // A gather may write past the end of its turn.
+            let own = local.assign(task.node, if matches!(op, Op::Gather(..)) { 2 } else { 1 });
+            if let Op::Gather(id, fold) = op {
                 let stencil = Stencil::new(graph.pattern(id), fold);
                 each.gathers.push((own as usize, self.stretch(task.inputs[0]), stencil));
+            } else if let Op::Past { states, derivative } = op {
+                let times = [0, 1].map(|position| self.register(task.inputs[position]) as usize);
+                each.reads.push((own as usize, self.read(task, states, derivative), times));
             } else {
                 for &input in &task.inputs {
                     if !local.of.contains_key(&input) {
@@ -376,6 +406,8 @@ impl<'a> Assembler<'a> {
             }
         }
         each.registers = local.next;
+        let stored: Vec<_> = each.stores.iter().map(|&(own, _)| own as u32).collect();
+        each.body.chain(&stored);
         each
     }
 }
@@ -404,6 +436,9 @@ fn push_arithmetic(
             code.terms.extend(task.products.iter().map(|&Product { first, second, negative }| {
                 let sign = if negative { -1.0 } else { 1.0 };
                 match (second, known.get(&first), second.and_then(|second| known.get(&second))) {
+                    (None, Some(value), _) if graph.len(task.node) > 1 => {
+                        Term::Constant(sign * value)
+                    }
                     (None, ..) => Term::Scaled(register(first), sign),
                     (Some(_), _, Some(factor)) => Term::Scaled(register(first), sign * factor),
                     (Some(second), Some(factor), _) => {
@@ -416,6 +451,9 @@ fn push_arithmetic(
                 }
             }));
             Work::Sum { first, end: code.terms.len() as u32 }
+        }
+        Op::Unary(op @ (Unary::Exp | Unary::Log | Unary::Tanh)) if !graph.is_static(task.node) => {
+            Work::QuickUnary(op, input(0))
         }
         Op::Unary(op) => Work::Unary(op, input(0)),
         Op::Binary(op) => Work::Binary(op, input(0), input(1)),

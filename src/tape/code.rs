@@ -19,6 +19,8 @@ pub struct Tape {
     pub(super) prelude: Code,
     /// Computes what the present states do not affect, which two stages at one time share.
     pub(super) timed: Code,
+    /// The registers in which that leaves its results.
+    pub(super) foreseen: Vec<usize>,
     pub(super) body: Code,
     pub(super) prepared: Range<usize>,
     pub(super) end: usize,
@@ -47,6 +49,17 @@ impl Tape {
             .iter()
             .chain(&self.body.calls)
             .any(|call| matches!(call, Call::Integral(_)))
+    }
+
+    /// Whether some of its work needs no present states, and can run for many times at once.
+    pub fn can_foresee(&self) -> bool {
+        !self.timed.instructions.is_empty() && self.suits_lanes() && !self.has_integrals()
+    }
+
+    /// The registers that [`Self::foresee`] fills.
+    #[inline(always)]
+    pub fn foreseen(&self) -> &[usize] {
+        &self.foreseen
     }
 
     /// Whether it has no arrays, and so can run for many solves at once.
@@ -154,17 +167,35 @@ pub struct Read {
     pub number: usize,
     /// One channel for each value, or one for all.
     pub channels: Indices,
-    /// Whether the channels count up without a gap.
-    pub contiguous: bool,
     pub derivative: u8,
     /// The first of the cursors that remember where the last read was: one for each channel.
     pub cursor: usize,
+}
+
+/// Where the polynomials of consecutive channels are in the stored past, and where to evaluate them.
+#[derive(Clone, Copy, Default)]
+pub struct Stored {
+    /// The position of the first constant term. Those of each further power are `width` further on.
+    pub first: usize,
+    pub width: usize,
+    pub degree: usize,
+    pub theta: f64,
 }
 
 /// What a tape cannot compute by itself. `times` and `anchors` have one entry for each of `out`,
 /// or one for all.
 pub trait Surroundings: AsSurroundings {
     fn past(&mut self, owner: Owner, read: &Read, times: &[f64], anchors: &[f64], out: &mut [f64]);
+
+    /// Finds the polynomials for a read of consecutive channels in the only lane, if it has any.
+    fn locate(&mut self, _: &Read, _time: f64, _anchor: f64) -> Option<Stored> {
+        None
+    }
+
+    /// Where those polynomials are.
+    fn stored(&self) -> &[f64] {
+        &[]
+    }
 
     /// The value and the slope of a source.
     fn lookup(&mut self, lane: usize, source: Source, time: f64, anchor: f64) -> [f64; 2];
@@ -201,6 +232,28 @@ pub(super) struct Code {
     pub suits_lanes: bool,
 }
 
+impl Code {
+    /// Visits the registers that an instruction of plain arithmetic reads.
+    pub fn each_input(&self, instruction: &Instruction, mut visit: impl FnMut(u32)) {
+        let mut read = |registers: &[u32]| registers.iter().copied().for_each(&mut visit);
+        match instruction.work {
+            Work::Sum { first, end } => {
+                for term in &self.terms[first as usize..end as usize] {
+                    match *term {
+                        Term::Scaled(a, _) => read(&[a]),
+                        Term::Product(a, b) | Term::NegatedProduct(a, b) => read(&[a, b]),
+                        Term::Constant(_) | Term::Rescale(_) | Term::Root => {}
+                    }
+                }
+            }
+            Work::Copy(x) | Work::Unary(_, x) | Work::QuickUnary(_, x) => read(&[x]),
+            Work::Binary(_, a, b) => read(&[a, b]),
+            Work::Select(condition, a, b) => read(&[condition, a, b]),
+            Work::Call(_) => unreachable!("a call is not plain arithmetic"),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Instruction {
     pub work: Work,
@@ -224,6 +277,8 @@ pub(super) enum Work {
     },
     Copy(u32),
     Unary(Unary, u32),
+    /// The same, of a value that changes, where speed counts for more than the last bit.
+    QuickUnary(Unary, u32),
     Binary(Binary, u32, u32),
     Select(u32, u32, u32),
     Call(u32),
@@ -235,6 +290,11 @@ pub(super) enum Term {
     Scaled(u32, f64),
     Product(u32, u32),
     NegatedProduct(u32, u32),
+    /// This and the rest are only in loops.
+    Constant(f64),
+    /// These two add nothing but change the total, which then need not go through a register.
+    Rescale(f64),
+    Root,
 }
 
 /// Consecutive registers.
@@ -290,6 +350,8 @@ pub(super) struct Loop {
     pub numbers: Vec<(usize, usize)>,
     pub arrays: Vec<(usize, usize)>,
     pub gathers: Vec<(usize, Stretch, Stencil)>,
+    /// Reads of consecutive channels, with the registers of their time and anchor.
+    pub reads: Vec<(usize, Read, [usize; 2])>,
     pub body: Code,
     pub stores: Vec<(usize, Place)>,
 }

@@ -1,6 +1,6 @@
 //! Brings the outputs of a tape up to date after a few of its registers have changed.
 
-use super::code::{Instruction, Place, Tape, Term, Work};
+use super::code::{Instruction, Place, Tape};
 use super::lanes::{Row, vectorized};
 use super::pattern::{Pattern, Pieces};
 use super::run::compute;
@@ -24,21 +24,7 @@ impl Incremental {
     pub(super) fn of(tape: Tape) -> Self {
         let mut reads = Vec::new();
         for (instruction, index) in tape.body.instructions.iter().zip(0..) {
-            let mut read = |registers: &[u32]| {
-                reads.extend(registers.iter().map(|&register| (register, index)))
-            };
-            match instruction.work {
-                Work::Sum { first, end } => tape.body.terms[first as usize..end as usize]
-                    .iter()
-                    .for_each(|term| match *term {
-                        Term::Scaled(a, _) => read(&[a]),
-                        Term::Product(a, b) | Term::NegatedProduct(a, b) => read(&[a, b]),
-                    }),
-                Work::Copy(x) | Work::Unary(_, x) => read(&[x]),
-                Work::Binary(_, a, b) => read(&[a, b]),
-                Work::Select(condition, a, b) => read(&[condition, a, b]),
-                Work::Call(_) => unreachable!("only plain arithmetic is incremental"),
-            }
+            tape.body.each_input(instruction, |register| reads.push((register, index)));
         }
         reads.sort_unstable();
         let mut counts = vec![0; tape.end];
@@ -75,7 +61,12 @@ impl Incremental {
             #[inline(always)]
             || {
                 for &index in &update.instructions {
-                    compute(&body.instructions[index as usize], &body.terms, registers, out);
+                    compute::<1, false>(
+                        &body.instructions[index as usize],
+                        &body.terms,
+                        registers,
+                        out,
+                    );
                 }
             },
         );

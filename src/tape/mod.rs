@@ -7,9 +7,11 @@
 
 mod assemble;
 mod breaks;
+mod chain;
 mod code;
 mod derivative;
 mod element;
+mod elementary;
 mod expand;
 mod foreign;
 mod graph;
@@ -27,8 +29,9 @@ mod simplify;
 mod sparsity;
 mod stencil;
 
-pub use code::{Layout, Owner, Read, Surroundings, Tape};
+pub use code::{Layout, Owner, Read, Stored, Surroundings, Tape};
 pub use element::Elements;
+pub use elementary::log_of_normal;
 pub use foreign::Foreign;
 pub use graph::{Graph, Node, NodeMap, deep};
 pub use incremental::{Incremental, Update};

@@ -5,9 +5,10 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::code::{
-    Call, Code, Instruction, Layout, Loop, Owner, Place, Read, Stretch, Surroundings, Tape, Term,
-    Work,
+    Call, Code, Instruction, Layout, Loop, Owner, Place, Read, Stored, Stretch, Surroundings, Tape,
+    Term, Work,
 };
+use super::elementary;
 use super::graph::{Graph, Node};
 use super::lanes::{Row, Rows, each, vectorized};
 use super::op::{Binary, Op, Source, Unary, select};
@@ -34,17 +35,27 @@ impl Tape {
         self.body.run(registers, out, surroundings, Owner::Each);
     }
 
-    /// As [`Self::run`], for a caller that is [`vectorized`] already. `is_same_time` says that
-    /// only the states have changed since the last run.
+    /// Computes what the present states do not affect, for one solve at a time in each lane.
+    #[inline]
+    pub fn foresee<const L: usize>(
+        &self,
+        registers: &mut [Row<L>],
+        surroundings: &mut dyn Surroundings,
+    ) {
+        self.timed.run(registers, &mut [], surroundings, Owner::Lane(0));
+    }
+
+    /// As [`Self::run`], for a caller that is [`vectorized`] already. `is_foreseen` says that
+    /// what the present states do not affect is in the registers already.
     #[inline(always)]
     pub fn run_inline<const L: usize>(
         &self,
         registers: &mut [Row<L>],
         out: &mut [Row<L>],
         surroundings: &mut impl Surroundings,
-        is_same_time: bool,
+        is_foreseen: bool,
     ) {
-        for code in &[&self.timed, &self.body][usize::from(is_same_time)..] {
+        for code in &[&self.timed, &self.body][usize::from(is_foreseen)..] {
             code.run_inline(registers, out, surroundings, Owner::Each);
         }
     }
@@ -150,7 +161,7 @@ impl Code {
     ) {
         for instruction in &self.instructions {
             let Work::Call(index) = instruction.work else {
-                compute(instruction, &self.terms, registers, out);
+                compute::<L, false>(instruction, &self.terms, registers, out);
                 continue;
             };
             match &self.calls[index as usize] {
@@ -195,7 +206,7 @@ macro_rules! by_name {
 }
 
 #[inline(always)]
-pub(super) fn compute<const L: usize>(
+pub(super) fn compute<const L: usize, const IN_LOOP: bool>(
     instruction: &Instruction,
     terms: &[Term],
     registers: &mut [Row<L>],
@@ -208,7 +219,7 @@ pub(super) fn compute<const L: usize>(
     }
     // Most instructions are sums, and a test for them is foreseen better than a jump by table.
     if let Work::Sum { first, end } = instruction.work {
-        return store!(sum(&terms[first as usize..end as usize], registers));
+        return store!(sum::<L, IN_LOOP>(&terms[first as usize..end as usize], registers));
     }
     match instruction.work {
         Work::Copy(x) => store!(registers[x as usize]),
@@ -216,6 +227,7 @@ pub(super) fn compute<const L: usize>(
             let x = &registers[x as usize];
             by_name!(op: Unary [Negate Abs Floor Sqrt] => store!(each!(|i| op.apply(x[i]))))
         }
+        Work::QuickUnary(op, x) => store!(quick(op, &registers[x as usize])),
         Work::Binary(op, a, b) => {
             let (a, b) = (&registers[a as usize], &registers[b as usize]);
             by_name!(op: Binary [Multiply Divide Anchor Min Max Less Before AtMost Equal] => {
@@ -230,8 +242,21 @@ pub(super) fn compute<const L: usize>(
     }
 }
 
+/// These are long, so the evaluators share them.
+#[inline(never)]
+fn quick<const L: usize>(op: Unary, x: &Row<L>) -> Row<L> {
+    vectorized(
+        #[inline(always)]
+        || match op {
+            Unary::Exp => each!(|i| elementary::exp(x[i])),
+            Unary::Log => each!(|i| elementary::log(x[i])),
+            _ => each!(|i| elementary::tanh(x[i])),
+        },
+    )
+}
+
 #[inline(always)]
-fn sum<const L: usize>(terms: &[Term], registers: &[Row<L>]) -> Row<L> {
+fn sum<const L: usize, const IN_LOOP: bool>(terms: &[Term], registers: &[Row<L>]) -> Row<L> {
     let mut total = [0.0; L];
     for term in terms {
         match *term {
@@ -247,6 +272,11 @@ fn sum<const L: usize>(terms: &[Term], registers: &[Row<L>]) -> Row<L> {
                 let (a, b) = (&registers[a as usize], &registers[b as usize]);
                 total = each!(|i| (-a[i]).mul_add(b[i], total[i]));
             }
+            // With three kinds of term, comparisons tell them apart faster than a jump by table.
+            _ if !IN_LOOP => unreachable!("only loops have other terms"),
+            Term::Constant(value) => total = each!(|i| total[i] + value),
+            Term::Rescale(factor) => total = each!(|i| total[i] * factor),
+            Term::Root => total = each!(|i| total[i].sqrt()),
         }
     }
     total
@@ -314,7 +344,7 @@ impl Call {
         surroundings: &mut dyn Surroundings,
     ) {
         match self {
-            Self::Loop(each) => return each.run(registers, out),
+            Self::Loop(each) => return each.run(registers, out, surroundings),
             Self::Fold { source, pattern, fold } => {
                 let value = pattern.fold_row(0, *fold, &registers[source.range()]);
                 return target.onward(registers, out)[0] = value;
@@ -352,12 +382,26 @@ impl Call {
 }
 
 impl Loop {
-    fn run(&self, registers: &mut [f64], out: &mut [f64]) {
+    fn run(&self, registers: &mut [f64], out: &mut [f64], surroundings: &mut dyn Surroundings) {
         let mut local = Rows::<TURN>::zeros(self.registers);
         let local = &mut *local;
         for &(own, register) in &self.numbers {
             local[own] = [registers[register]; TURN];
         }
+        // Surroundings that keep no polynomials give the values, which are polynomials too.
+        let mut values = Vec::new();
+        let locate = |(own, read, times): &(usize, Read, [usize; 2])| {
+            let [time, anchor] = times.map(|register| registers[register]);
+            let stored = surroundings.locate(read, time, anchor).unwrap_or_else(|| {
+                let first = values.len();
+                values.resize(first + self.len, 0.0);
+                surroundings.past(Owner::Lane(0), read, &[time], &[anchor], &mut values[first..]);
+                Stored { first, ..Stored::default() }
+            });
+            (*own, stored)
+        };
+        let reads: SmallVec<[_; 4]> = self.reads.iter().map(locate).collect();
+        let past = if values.is_empty() { surroundings.stored() } else { &values };
         vectorized(
             #[inline(always)]
             || {
@@ -367,10 +411,14 @@ impl Loop {
                         copy_turn(&mut local[own], &registers[register + first..], len);
                     }
                     for (own, source, stencil) in &self.gathers {
-                        stencil.gather(&registers[source.range()], first, len, &mut local[*own]);
+                        let out = local[*own..].as_flattened_mut();
+                        stencil.gather(&registers[source.first..], first, len, out);
+                    }
+                    for (own, stored) in &reads {
+                        stored.evaluate(&past[stored.first + first..], len, &mut local[*own]);
                     }
                     for instruction in &self.body.instructions {
-                        compute(instruction, &self.body.terms, local, &mut []);
+                        compute::<TURN, true>(instruction, &self.body.terms, local, &mut []);
                     }
                     for &(own, place) in &self.stores {
                         copy_turn(&mut place.onward(registers, out)[first..], &local[own], len);
@@ -378,6 +426,26 @@ impl Loop {
                 }
             },
         );
+    }
+}
+
+impl Stored {
+    /// Horner's rule for `len` channels, whose `coefficients` start at the first of them.
+    #[inline(always)]
+    fn evaluate(&self, coefficients: &[f64], len: usize, out: &mut Row<TURN>) {
+        let powers = (0..self.degree + 1).rev().map(|power| &coefficients[power * self.width..]);
+        if len < TURN {
+            for (channel, slot) in out[..len].iter_mut().enumerate() {
+                *slot = powers.clone().fold(0.0, |sum, terms| sum * self.theta + terms[channel]);
+            }
+            return;
+        }
+        let mut sum = [0.0; TURN];
+        for terms in powers {
+            let terms = &terms[..TURN];
+            sum = each!(|i| sum[i] * self.theta + terms[i]);
+        }
+        *out = sum;
     }
 }
 

@@ -4,6 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::graph::{Graph, Node, NodeMap};
 use super::op::{Binary, Op, Unary};
+use super::pattern::contiguous;
 
 /// A product of two nodes, or one node alone, with its sign.
 #[derive(Clone, Copy)]
@@ -59,7 +60,7 @@ pub(super) fn schedule(graph: &Graph, outputs: &[Node], given: impl Fn(Node) -> 
             _ => products.iter().flat_map(|p| std::iter::once(p.first).chain(p.second)).collect(),
         };
         let looped = is_looped(graph, node);
-        let same_turn = looped && !matches!(graph.op(node), Op::Gather(..));
+        let same_turn = looped && !matches!(graph.op(node), Op::Gather(..) | Op::Past { .. });
         for &input in &inputs {
             let needed = depth + usize::from(is_looped(graph, input) && !same_turn);
             depths.entry(input).and_modify(|known| *known = needed.max(*known)).or_insert(needed);
@@ -71,11 +72,17 @@ pub(super) fn schedule(graph: &Graph, outputs: &[Node], given: impl Fn(Node) -> 
 }
 
 fn is_looped(graph: &Graph, node: Node) -> bool {
-    let elementwise = matches!(
-        graph.op(node),
-        Op::Unary(_) | Op::Binary(_) | Op::Select | Op::Parameter(_) | Op::Gather(..)
-    );
-    elementwise && graph.len(node) > 1
+    let is_elementwise = |op| match op {
+        Op::Past { states, derivative: 0 } => {
+            let is_one_time = graph.operands(node).iter().all(|&time| graph.len(time) == 1);
+            is_one_time && contiguous(&graph.pattern(states).indices).is_some()
+        }
+        _ => matches!(
+            op,
+            Op::Unary(_) | Op::Binary(_) | Op::Select | Op::Parameter(_) | Op::Gather(..)
+        ),
+    };
+    graph.len(node) > 1 && is_elementwise(graph.op(node))
 }
 
 /// The largest parts of an integrand that do not depend on its variable.

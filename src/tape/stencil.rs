@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lanes::{Row, each};
+use super::lanes::each;
 use super::op::Fold;
 use super::pattern::Pattern;
 
@@ -49,9 +49,10 @@ impl Stencil {
         Self::Runs { runs, positions, first_runs }
     }
 
-    /// Fills `out` with `len` rows from `first`, which starts a turn.
+    /// Fills `out` with `len` rows from `first`, which starts a turn. It needs room for two
+    /// turns, since a run is summed for a whole one, and what is too much is overwritten.
     #[inline(always)]
-    pub fn gather(&self, source: &[f64], first: usize, len: usize, out: &mut Row<TURN>) {
+    pub fn gather(&self, source: &[f64], first: usize, len: usize, out: &mut [f64]) {
         let (runs, positions) = match self {
             Self::Runs { runs, positions, first_runs } => {
                 (&runs[first_runs[first / TURN] as usize..], positions)
@@ -68,13 +69,14 @@ impl Stencil {
             let (shift, count) =
                 (first + done - rows.start as usize, (rows.end as usize - first).min(len) - done);
             let starts = &positions[own.start as usize..own.end as usize];
-            if count == TURN {
+            let is_inside = |&start: &u32| start as usize + shift + TURN <= source.len();
+            if count == TURN || (count > 2 && starts.iter().all(is_inside)) {
                 let mut sum = [0.0; TURN];
                 for &start in starts {
                     let values = &source[start as usize + shift..][..TURN];
                     sum = each!(|i| sum[i] + values[i]);
                 }
-                *out = sum;
+                out[done..][..TURN].copy_from_slice(&sum);
             } else {
                 for (offset, slot) in (shift..).zip(&mut out[done..done + count]) {
                     *slot = 0.0;

@@ -278,7 +278,11 @@ impl<'a> Lane<'a> {
         clock.worthwhile = self.overlap.cost * clock.shortest_lag;
         clock.calm_until = clock.stop.min(clock.end).min(self.recorder.next);
         clock.calm_magnitude = self.growth.record;
-        let is_watchful = self.follows_signals || self.crossings.is_some();
+        let from = self.machine.get(self.machine.program.from);
+        if self.follows_signals && clock.time < from {
+            clock.calm_until = clock.calm_until.min(from);
+        }
+        let is_watchful = (self.follows_signals && clock.time >= from) || self.crossings.is_some();
         clock.calm_steps =
             if is_watchful { 0.0 } else { next_checkup(clock.steps as u64) as f64 - 1.0 };
         clock.plan();
