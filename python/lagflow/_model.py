@@ -120,7 +120,6 @@ class Model:
             recipe = self._recipe(values, options)
             rows = completed(recipe.study().solve())
             return reported(rows, recipe)
-        values = {name: plain(name, value) for name, value in values.items()}
         rows = completed(self._solve_compiled(values, options))
         return Result._of(rows, partial(self._recipe, values, options))
 
@@ -246,17 +245,23 @@ class Model:
         return True
 
     def _solve_compiled(self, values: dict[str, Any], options: list[Step]) -> _native.Rows:
-        texts, numbers, families, members = [], {}, [], b""
+        """Also makes the `values` plain, so that later changes to an array leave them alone."""
+        texts, families, members = [], [], b""
+        names, numbers = [], []
         for name, value in values.items():
-            if isinstance(value, str):
-                texts.append((name, value))
-            elif isinstance(value, Packed):
-                families.append((name, len(value) // 8))
-                members += value
-            else:
-                numbers[name] = value
-        prepared = self._prepared(tuple(texts), tuple(numbers), tuple(families), tuple(options))
-        return prepared.solve(list(numbers.values()), members)
+            if not isinstance(value, float):
+                value = values[name] = plain(name, value)
+                if isinstance(value, str):
+                    texts.append((name, value))
+                    continue
+                if isinstance(value, Packed):
+                    families.append((name, len(value) // 8))
+                    members += value
+                    continue
+            names.append(name)
+            numbers.append(value)
+        prepared = self._prepared(tuple(texts), tuple(names), tuple(families), tuple(options))
+        return prepared.solve(numbers, members)
 
     def _prepare(
         self,

@@ -11,7 +11,7 @@ from . import _native
 from ._errors import Note
 from ._figure import Figure
 from ._recipe import Recipe
-from ._steps import Path, Texts, refusal, texts
+from ._steps import Path, Texts, refusal
 
 if TYPE_CHECKING:
     import pandas
@@ -158,7 +158,9 @@ class Result:
 
 def names(value: Texts) -> list[str]:
     """Names from a list, or from a text that parts them by commas."""
-    return [name.strip() for name in value.split(",")] if isinstance(value, str) else texts(value)
+    if isinstance(value, str):
+        return [name.strip() for name in value.split(",")]
+    return [] if value is None else list(value)
 
 
 def cells(name: str, values: ArrayLike) -> bytes | list[str | None]:

@@ -126,11 +126,9 @@ def given(**options: object) -> list[Step]:
 
 def each(option: str, values: Texts) -> list[Step]:
     """The steps of an option that takes one text or several."""
-    return [(option, value) for value in texts(values)]
-
-
-def texts(values: Texts) -> list[str]:
-    return [] if values is None else [values] if isinstance(values, str) else list(values)
+    if isinstance(values, str):
+        return [(option, values)]
+    return [] if values is None else [(option, value) for value in values]
 
 
 def refusal(cause: str, remedy: str) -> InputError:
