@@ -121,14 +121,16 @@ impl<'a, const L: usize> Jumps<'a, L> {
         let due: Row<L> =
             each!(|i| self.progress.times[i] + self.progress.hazards[i] / larger(totals[i], 0.0));
         let chosen = self.propensities.choose(&each!(|i| self.progress.shares[i] * totals[i]));
-        let sound =
-            mask!(L, |i| (lowest[i] >= -2.0 * rounding(totals[i])) & (totals[i] < f64::INFINITY));
-        let mut firing = self.occupied & sound & mask!(L, |i| due[i] < self.calm_until[i]);
+        let plain = mask!(L, |i| (lowest[i] >= 0.0)
+            & (totals[i] < f64::INFINITY)
+            & (due[i] < self.calm_until[i]));
+        let mut firing = self.occupied & plain;
         let mut done = 0;
         for place in places(if self.is_attentive { self.occupied } else { self.occupied & !firing })
         {
-            let next =
-                self.attend(place, sound & 1 << place != 0, totals[place % L], due[place % L]);
+            let (total, lowest) = (totals[place % L], lowest[place % L]);
+            let is_sound = lowest >= -2.0 * rounding(total) && total < f64::INFINITY;
+            let next = self.attend(place, is_sound, total, due[place % L]);
             let next = self.lane(place).note(next);
             firing = firing & !(1 << place) | u32::from(next == Next::Proceed) << place;
             done |= u32::from(next == Next::Done) << place;

@@ -2,7 +2,7 @@
 
 use super::clock::smaller;
 use crate::compile::Reactions;
-use crate::tape::{Incremental, Nowhere, Row, Rows, Update, each};
+use crate::tape::{Incremental, Nowhere, Row, Rows, Summing, Update, each};
 
 /// Up to this many reactions are summed in order. More are summed in a tree.
 pub const FEW: usize = 64;
@@ -13,6 +13,8 @@ const MOST_REMEMBERED: usize = 1 << 24;
 pub struct Propensities<'a, const L: usize> {
     reactions: &'a Reactions,
     code: &'a Incremental,
+    /// With several lanes, all rates are worked out after each firing, and summed as they come.
+    summing: Option<Summing>,
     first_state: usize,
     pub registers: Rows<L>,
     /// The rates, the signals and the conditions.
@@ -32,6 +34,7 @@ impl<'a, const L: usize> Propensities<'a, L> {
         Self {
             reactions,
             code,
+            summing: (L > 1).then(|| code.summing(count, &reactions.doubtful)),
             first_state,
             registers: Rows::zeros(code.tape.end()),
             values: Rows::zeros(code.tape.outputs()),
@@ -46,26 +49,32 @@ impl<'a, const L: usize> Propensities<'a, L> {
     #[inline(always)]
     pub fn refresh(&mut self) -> [Row<L>; 2] {
         let count = self.reactions.len();
-        match self.last_step.take() {
-            Some(step) if L == 1 => {
+        match (self.last_step.take(), &self.summing) {
+            (_, Some(summing)) if L > 1 => {
+                self.code.run_summing(
+                    summing,
+                    &mut self.registers,
+                    &mut self.values,
+                    &mut self.sums,
+                );
+            }
+            (Some(step), _) if L == 1 => {
                 let lowest = self.follow(step);
                 if count > FEW {
                     return [self.sums[1], [lowest; L]];
                 }
             }
-            _ => self.code.tape.run_inline(
-                &mut self.registers,
-                &mut self.values,
-                &mut Nowhere,
-                false,
-            ),
+            _ if L == 1 => self.code.tape.run(&mut self.registers, &mut self.values, &mut Nowhere),
+            _ => unreachable!("several lanes always sum"),
         }
         let (rates, mut total, mut lowest) = (&self.values[..count], [0.0; L], [0.0; L]);
         for &doubtful in &self.reactions.doubtful {
             let rate = &rates[doubtful as usize];
             lowest = each!(|i| smaller(rate[i], lowest[i]));
         }
-        if count > FEW {
+        if L > 1 {
+            return [self.sums.last().copied().unwrap_or(total), lowest];
+        } else if count > FEW {
             self.sums[count..].copy_from_slice(rates);
             let tree = self.sums.as_flattened_mut();
             (1..count).rev().for_each(|node| tree[node] = tree[2 * node] + tree[2 * node + 1]);

@@ -1,9 +1,11 @@
 //! Brings the outputs of a tape up to date after a few of its registers have changed.
 
-use super::code::{Instruction, Place, Tape};
-use super::lanes::{Row, vectorized};
+use std::ops::Range;
+
+use super::code::{Instruction, Place, Tape, Work};
+use super::lanes::{Row, each, vectorized};
 use super::pattern::{Pattern, Pieces};
-use super::run::compute;
+use super::run::{compute, sum};
 
 /// A tape of plain arithmetic that keeps every intermediate value.
 #[derive(Debug)]
@@ -20,6 +22,13 @@ pub struct Update {
     pub outputs: Vec<u32>,
 }
 
+/// The same work in an order that adds up the first outputs without storing them.
+pub struct Summing {
+    /// For each of those outputs, its terms, unless it is stored after all.
+    addends: Vec<Option<Range<usize>>>,
+    rest: Vec<Instruction>,
+}
+
 impl Incremental {
     pub(super) fn of(tape: Tape) -> Self {
         let mut reads = Vec::new();
@@ -33,6 +42,46 @@ impl Incremental {
         Self {
             tape,
             readers: Pattern { indices: reads.iter().map(|&(_, index)| index).collect(), starts },
+        }
+    }
+
+    /// For adding up the first `count` outputs, of which the ascending `kept` are wanted too.
+    pub fn summing(&self, count: usize, kept: &[u32]) -> Summing {
+        let mut summing = Summing { addends: vec![None; count], rest: Vec::new() };
+        for &instruction in &self.tape.body.instructions {
+            match (instruction.work, instruction.target, instruction.echo) {
+                (Work::Sum { first, end }, Place::Output(output), None)
+                    if (output as usize) < count && kept.binary_search(&output).is_err() =>
+                {
+                    summing.addends[output as usize] = Some(first as usize..end as usize);
+                }
+                _ => summing.rest.push(instruction),
+            }
+        }
+        summing
+    }
+
+    /// Runs the whole tape, and fills `sums` with the running sums of its first outputs.
+    #[inline(always)]
+    pub fn run_summing<const L: usize>(
+        &self,
+        summing: &Summing,
+        registers: &mut [Row<L>],
+        out: &mut [Row<L>],
+        sums: &mut [Row<L>],
+    ) {
+        let terms = &self.tape.body.terms;
+        for instruction in &summing.rest {
+            compute::<L, false>(instruction, terms, registers, out);
+        }
+        let mut before = &[0.0; L];
+        for ((addend, stored), slot) in summing.addends.iter().zip(&*out).zip(sums) {
+            let value = match addend {
+                Some(own) => sum::<L, false>(&terms[own.clone()], registers),
+                None => *stored,
+            };
+            *slot = each!(|i| before[i] + value[i]);
+            before = slot;
         }
     }
 

@@ -34,7 +34,7 @@ pub use element::Elements;
 pub use elementary::log_of_normal;
 pub use foreign::Foreign;
 pub use graph::{Graph, Node, NodeMap, deep};
-pub use incremental::{Incremental, Update};
+pub use incremental::{Incremental, Summing, Update};
 pub use interval::Bounds;
 pub use lanes::{Choice, Row, Rows, WIDTH, places, vectorized};
 pub(crate) use lanes::{each, mask};
