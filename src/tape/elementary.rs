@@ -48,7 +48,7 @@ pub fn exp(x: f64) -> f64 {
     (1.0 + rest) * power_of_two(half) * power_of_two(k - half)
 }
 
-/// Within three ulps.
+/// Within a few ulps.
 #[inline(always)]
 pub fn tanh(x: f64) -> f64 {
     let [k, rest] = reduced((2.0 * x.abs()).clamp(0.0, 50.0));
