@@ -7,7 +7,7 @@ use super::lowering::{Lowered, Lowering};
 use super::members::{Column, Members, in_order, label, take};
 use super::request::{Setting, Value};
 use super::scope::{Scope, has_integral};
-use crate::language::syntax::{Expr, Form, Reference};
+use crate::language::syntax::{Binder, Domain, Expr, Form, Index, Reference, Target};
 use crate::language::{Kind, Span, Symbol};
 use crate::table::FileError;
 use crate::tape::{Bank, Binary, Indices, Node, Op, Pieces};
@@ -43,6 +43,17 @@ impl<'a> Lowering<'a> {
         self.lazily(symbol.id, |this| &mut this.families[symbol.id], |this| this.new_family(symbol))
     }
 
+    /// The members of a target that is one range, and otherwise 0. This lets a limit be tested before
+    /// any member takes memory.
+    pub fn plain_size(&mut self, target: &'a Target) -> Lowered<usize> {
+        let [Index::Each(Binder { domain: Domain::Range(range), .. })] = &target.indices[..] else {
+            return Ok(0);
+        };
+        let first = self.integers(&range.first, &Scope::top())?[0];
+        let last = self.integers(&range.last, &Scope::top())?[0];
+        Ok((i64::from(last) - i64::from(first) + 1).max(0) as usize)
+    }
+
     fn new_family(&mut self, symbol: &'a Symbol) -> Lowered<Arc<Family<'a>>> {
         let targets: Vec<_> = match symbol.parts.is_empty() {
             true => vec![&symbol.target],
@@ -50,15 +61,18 @@ impl<'a> Lowering<'a> {
         };
         let one_by_one = symbol.arity() > 0 && self.needs_single_members(symbol);
         let (mut scopes, mut columns) = (Vec::new(), vec![Vec::new(); symbol.arity()]);
-        for (part, target) in targets.iter().enumerate() {
-            let (scope, indices) = self.expand_target(&Scope::top(), target)?;
-            if scope.len > if one_by_one { LARGEST / 100 } else { LARGEST } {
-                let cause =
-                    format!("`{}` has {} members, which is too many", symbol.spelled(), scope.len);
-                let limits =
-                    format!("the limit is {LARGEST}, or a hundredth of it if each stands alone");
-                return Err(target.span.error(cause).help(limits));
+        let admit = |members: usize, place: &Span| {
+            if members <= if one_by_one { LARGEST / 100 } else { LARGEST } {
+                return Ok(());
             }
+            let cause = format!("`{}` has {members} members, which is too many", symbol.spelled());
+            let limits = format!("the limit is {LARGEST}, or a hundredth of it if each stands alone");
+            Err(place.error(cause).help(limits))
+        };
+        for (part, target) in targets.iter().enumerate() {
+            admit(self.plain_size(target)?, &target.span)?;
+            let (scope, indices) = self.expand_target(&Scope::top(), target)?;
+            admit(scope.len, &target.span)?;
             columns.iter_mut().zip(indices).for_each(|(all, more)| all.extend_from_slice(&more));
             scopes.extend(scope.batches(one_by_one).into_iter().map(|scope| (part, scope)));
         }

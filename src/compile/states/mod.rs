@@ -76,6 +76,15 @@ impl<'a> Lowering<'a> {
     /// Numbers the declared states, and then the firings under way of named, delayed transitions.
     pub fn number_states(&mut self) -> Lowered<()> {
         let model = self.model;
+        let admit = |count: usize, symbol: &Symbol| {
+            let cause = || symbol.target.span.error(format!("a model may have at most {MOST_STATES} states"));
+            (count <= MOST_STATES).then_some(()).ok_or_else(|| cause().help("make its families smaller"))
+        };
+        let mut at_least = 0;
+        for symbol in model.symbols_of(Kind::State) {
+            at_least += self.plain_size(&symbol.target)?;
+            admit(at_least, symbol)?;
+        }
         let delayed = model.transitions.iter().filter(|transition| transition.delay.is_some());
         let counted =
             delayed.filter_map(|transition| model.symbol(&transition.label.as_ref()?.name.key));
@@ -94,10 +103,7 @@ impl<'a> Lowering<'a> {
                 _ => format!("pending({})", symbol.spelled()),
             };
             self.add_states(name, members);
-            if self.states.count > MOST_STATES {
-                let cause = format!("a model may have at most {MOST_STATES} states");
-                return Err(symbol.target.span.error(cause).help("make its families smaller"));
-            }
+            admit(self.states.count, symbol)?;
         }
         self.states.is_changed = vec![false; self.states.count];
         if self.request.fires() {
