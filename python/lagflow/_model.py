@@ -233,6 +233,11 @@ class Model:
                     f"`{name}` is both an option and a parameter of this model",
                     f'give the parameter as {{"{name}": …}}; the keyword is then the option',
                 )
+        latest = dict([*self._options, *options])
+        times, start = latest.get("at_times"), latest.get("from_")
+        listed = memoryview(times).cast("d") if isinstance(times, Packed) else ()
+        if isinstance(start, (int, float)) and any(time < start for time in listed):
+            raise refusal("a time in `at` is before `from_`", "leave it out, or leave out `from_`")
         # A range or an output time may be a formula of the parameters that are set.
         steps = sorted(settings.values(), key=lambda step: step[0].startswith("vary"))
         return [*steps, *self._options, *options]

@@ -31,6 +31,13 @@ Step: TypeAlias = tuple[str, Plain | tuple[str, Packed]]
 
 SHARED_OPTIONS = frozenset({"until", "from_", "mode", "seed", "rtol", "atol", "method", "threads"})
 
+# Options of the command that Python has its own way of asking for.
+OWN_WAYS = {
+    "set": 'give each parameter as a keyword, or in a dict: {"set": …}',
+    "vary": "give each parameter a list or a range: tau=[1, 2, 3]",
+    "plot": "call `plot()` on the result",
+}
+
 # `FIRST:LAST`, and not a file on a Windows drive.
 RANGE = re.compile(r"[^:]+:[^\\/].*")
 
@@ -45,7 +52,12 @@ def parted(
     steps: list[Step] = []
     for name, value in keywords.items():
         if name not in SHARED_OPTIONS:
-            values[name[:-1] if name[-1:] == "_" and iskeyword(name[:-1]) else name] = value
+            if name in OWN_WAYS:
+                raise refusal(f"`{name}` is not a keyword", OWN_WAYS[name])
+            name = name[:-1] if name[-1:] == "_" and iskeyword(name[:-1]) else name
+            if name in values:
+                raise refusal(f"`{name}` is given values twice", "keep one")
+            values[name] = value
         elif value is not None:
             steps.append((name, plain(name, value)))
     return values, steps

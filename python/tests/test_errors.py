@@ -83,3 +83,13 @@ def test_a_sweep_marks_the_points_that_fail_and_warns():
     assert caught[0].filename == __file__
     assert sweep["end"] == pytest.approx([2, np.nan], nan_ok=True)
     assert sweep["status"][0] == "ok" and sweep["status"][1].startswith("diverged")
+
+
+def test_nothing_that_was_given_is_dropped():
+    queue = lagflow.load("queue")
+    with pytest.raises(lagflow.InputError, match="before `from_`"):
+        queue.run(at=[1, 2, 45], from_=40)
+    with pytest.raises(lagflow.InputError, match="twice"):
+        queue.run({"tau": 1}, tau=2)
+    with pytest.raises(lagflow.InputError, match="list or a range"):
+        queue.sweep(vary="tau=1,2")

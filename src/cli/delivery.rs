@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::figure::{Figure, FigureError, Size};
 use crate::store::{Failures, Origin, Saving, Settings};
+use crate::table::Format;
 use crate::{Plan, Study, Table, Work};
 use serde::Serialize;
 
@@ -37,6 +38,7 @@ impl Delivery<'_> {
         let Self { study, plan, .. } = self;
         let outputs: Vec<_> = self.output.iter().chain(self.plot).map(PathBuf::as_path).collect();
         check_distinct(plan.files().chain([self.model]), &outputs)?;
+        self.output.as_deref().map(Format::for_writing).transpose()?;
         let picture =
             self.plot.as_deref().map(|path| Picture::open(path, self.size)).transpose()?;
         if picture.is_some() {

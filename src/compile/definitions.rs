@@ -66,7 +66,8 @@ impl<'a> Lowering<'a> {
                 return Ok(());
             }
             let cause = format!("`{}` has {members} members, which is too many", symbol.spelled());
-            let limits = format!("the limit is {LARGEST}, or a hundredth of it if each stands alone");
+            let limits =
+                format!("the limit is {LARGEST}, or a hundredth of it if each stands alone");
             Err(place.error(cause).help(limits))
         };
         for (part, target) in targets.iter().enumerate() {

@@ -389,7 +389,10 @@ fn check_arity(symbol: &Symbol, name: &Name, given: usize) -> Checked {
     ensure(given == symbol.arity(), || {
         let spelled = name.spelled();
         let (cause, remedy) = match symbol.arity() {
-            0 => (format!("`{spelled}` is not a family"), "remove the index".into()),
+            0 => (
+                format!("`{spelled}` is not a family"),
+                format!("remove the index or, for a time, write `{spelled}(…)`"),
+            ),
             1 => (format!("`{spelled}` takes one index"), format!("write `{spelled}[…]`")),
             n => (format!("`{spelled}` takes {n} indices"), format!("write `{spelled}[…, …]`")),
         };

@@ -49,6 +49,7 @@ impl<'a> Saving<'a> {
         path: &Path,
         Settings { shard, restart }: Settings,
     ) -> Result<Self, Error> {
+        let format = Format::for_writing(path)?;
         if shard.is_some() && matches!(plan.shape(), Shape::Run | Shape::Ensemble) {
             return Err(Diagnostic::new("only a sweep has shards").help("vary a parameter").into());
         }
@@ -63,7 +64,7 @@ impl<'a> Saving<'a> {
         } else {
             (Mark::default(), Sink::Direct(ResultFile::create(path, &columns)?))
         };
-        Ok(Self { plan, points, format: Format::of(path), provenance, sink, resumed })
+        Ok(Self { plan, points, format, provenance, sink, resumed })
     }
 
     /// How many points the checkpoint already has, and how many the file is to have.

@@ -21,7 +21,7 @@ enum Writer {
 
 impl ResultFile {
     pub fn create(path: &Path, columns: &[Column]) -> io::Result<Self> {
-        let (format, file) = (Format::of(path), OutputFile::create(path)?);
+        let (format, file) = (Format::for_writing(path)?, OutputFile::create(path)?);
         let writer = match format {
             Format::Csv => Writer::Csv(file),
             Format::Parquet => {

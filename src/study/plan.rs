@@ -10,7 +10,7 @@ use super::question::Study;
 use super::simulations::Simulations;
 use super::tabulate::Layout;
 use crate::compile::{Program, Request, Rows};
-use crate::language::{Diagnostic, Diagnostics};
+use crate::language::{Diagnostic, Diagnostics, canonical};
 use crate::solve::{Job, Options, Outcome};
 use crate::table::Table;
 
@@ -111,7 +111,9 @@ impl Plan {
         let varied = grid.axes.iter().map(|axis| axis.name.clone()).collect();
         let layout =
             Layout::new(shape, has_time, varied, engine.outline().columns.clone(), runs.is_some());
-        let repeats = |(index, name): &(usize, &String)| layout.names[..*index].contains(name);
+        let repeats = |(index, name): &(usize, &String)| {
+            layout.names[..*index].iter().any(|earlier| canonical(earlier) == canonical(name))
+        };
         if let Some((_, name)) =
             (!has_time).then(|| layout.names.iter().enumerate().find(repeats)).flatten()
         {

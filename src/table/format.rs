@@ -33,6 +33,17 @@ impl Format {
         if is_parquet { Self::Parquet } else { Self::Csv }
     }
 
+    /// The same for a file that is to be written, unless its name promises something else.
+    pub fn for_writing(path: &Path) -> io::Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let remedy = match extension.as_str() {
+            "png" | "svg" | "pdf" => "for a figure, use --plot, or `plot()` in Python",
+            "xlsx" | "xls" | "ods" | "gz" | "zip" => "end its name with .csv or .parquet",
+            _ => return Ok(Self::of(path)),
+        };
+        Err(io::Error::other(format!("cannot write rows as {}; {remedy}", path.display())))
+    }
+
     pub fn extension(self) -> &'static str {
         match self {
             Self::Csv => "csv",
@@ -110,7 +121,7 @@ impl Table {
     /// Writes Parquet if the name ends in `.parquet` or `.pq`, and otherwise CSV. An old file is
     /// replaced only by a complete one.
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        if Format::of(path) == Format::Csv {
+        if Format::for_writing(path)? == Format::Csv {
             return OutputFile::save(path, &self.to_csv());
         }
         let mut writer = ParquetWriter::new(OutputFile::create(path)?, &self.columns())?;

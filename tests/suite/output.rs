@@ -59,3 +59,18 @@ fn a_pipe_is_written_to_and_not_replaced() {
         assert_eq!(reader.join().unwrap(), "t,x\n2,1\n");
     });
 }
+
+#[test]
+fn rows_are_not_written_under_the_name_of_a_figure_or_an_archive() {
+    let folder = tempfile::tempdir().unwrap();
+    for (command, advice) in [
+        ("run queue -o y.png", "--plot"),
+        ("sweep queue --vary tau=1,2 -o y.csv.gz", ".parquet"),
+        ("sweep queue --vary tau=1,2 --measure tau=min(y)", "two columns would be named"),
+        ("run queue --set m=4e7", "too many"),
+    ] {
+        let done = crate::support::lagflow(folder.path(), command.split(' '));
+        assert!(done.status == Some(2) && done.stderr.contains(advice), "{done:?}");
+    }
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
+}

@@ -189,8 +189,12 @@ fn timing(table: &Keys, arrivals: u64) -> Read<Timing> {
     let called =
         text.map(|text| table.understand("arrivals", &text, |it| call(it, table.calculator)));
     let (name, arguments) = called.transpose()?.flatten().unwrap_or_default();
-    let refuse =
-        |form| Err(table.error("arrivals", format!("the arguments do not fit; write {form}")));
+    let refuse = |form| {
+        Err(table.error(
+            "arrivals",
+            format!("the arguments do not fit; write {form}, and not {arguments:?}"),
+        ))
+    };
     let gap = match (name.as_str(), &arguments[..]) {
         ("poisson", &[rate]) if rate > 0.0 => Distribution::Exponential { mean: rate.recip() },
         ("poisson", _) => return refuse("poisson(RATE), with a rate above 0"),

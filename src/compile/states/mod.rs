@@ -77,8 +77,12 @@ impl<'a> Lowering<'a> {
     pub fn number_states(&mut self) -> Lowered<()> {
         let model = self.model;
         let admit = |count: usize, symbol: &Symbol| {
-            let cause = || symbol.target.span.error(format!("a model may have at most {MOST_STATES} states"));
-            (count <= MOST_STATES).then_some(()).ok_or_else(|| cause().help("make its families smaller"))
+            let cause = || {
+                symbol.target.span.error(format!("a model may have at most {MOST_STATES} states"))
+            };
+            (count <= MOST_STATES)
+                .then_some(())
+                .ok_or_else(|| cause().help("make its families smaller"))
         };
         let mut at_least = 0;
         for symbol in model.symbols_of(Kind::State) {
