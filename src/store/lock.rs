@@ -34,3 +34,10 @@ impl Lock {
         Ok(Handle::from_path(path).is_ok_and(|named| named == own).then_some(Self(file)))
     }
 }
+
+/// A child that another thread is starting holds the file for a moment, so closing it is not enough.
+impl Drop for Lock {
+    fn drop(&mut self) {
+        _ = self.0.unlock();
+    }
+}
