@@ -59,6 +59,8 @@ impl Key {
 #[derive(Default)]
 pub struct Agenda {
     heap: BinaryHeap<Reverse<Key>>,
+    /// The top of the heap has been given out. An end is mostly followed by a start, which takes its place.
+    is_top_spent: bool,
     kept_aside: Slab<Event>,
     /// Events that come one latency after their making are in order already, and need no heap.
     line: VecDeque<(Key, Event)>,
@@ -70,14 +72,14 @@ impl Agenda {
         let place = self.kept_aside.insert(event) as u32;
         assert!(place < Key::IS_KEPT_ASIDE, "the policy has set over a hundred million timers");
         let key = self.key(time, Key::IS_KEPT_ASIDE | place);
-        self.heap.push(Reverse(key));
+        self.push(key);
     }
 
     /// Adds the end of the job in a slot, and gives the turn that it will carry.
     #[inline(always)]
     pub fn add_finish(&mut self, time: f64, slot: u32) -> u32 {
         let key = self.key(time, slot);
-        self.heap.push(Reverse(key));
+        self.push(key);
         self.made as u32
     }
 
@@ -91,13 +93,16 @@ impl Agenda {
     /// The next event and its time, unless that is after `limit`.
     #[inline(always)]
     pub fn take(&mut self, limit: f64) -> Option<(f64, Event)> {
+        if std::mem::take(&mut self.is_top_spent) {
+            self.heap.pop();
+        }
         let top = self.heap.peek().map(|top| top.0);
         if self.line.front().is_some_and(|&(first, _)| top.is_none_or(|top| first < top)) {
             let (key, event) = self.line.pop_front_if(|(key, _)| key.time() <= limit)?;
             return Some((key.time(), event));
         }
         let key = top.filter(|top| top.time() <= limit)?;
-        self.heap.pop();
+        self.is_top_spent = true;
         let (turn, slot) = ((key.0 >> Key::SUBJECT_BITS) as u32, key.0 as u32 % Key::IS_KEPT_ASIDE);
         Some(match key.0 as u32 & Key::IS_KEPT_ASIDE {
             0 => (key.time(), Event::Finish { slot, turn }),
@@ -106,7 +111,16 @@ impl Agenda {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.heap.is_empty() && self.line.is_empty()
+        self.heap.len() == usize::from(self.is_top_spent) && self.line.is_empty()
+    }
+
+    #[inline(always)]
+    fn push(&mut self, key: Key) {
+        if !std::mem::take(&mut self.is_top_spent) {
+            self.heap.push(Reverse(key));
+        } else if let Some(mut top) = self.heap.peek_mut() {
+            *top = Reverse(key);
+        }
     }
 
     #[inline(always)]
