@@ -100,6 +100,8 @@ impl Setup {
 
     /// Some faults for `check` to try, within a run of this length: node (from 1), start and end.
     pub fn random_faults(&self, length: f64, seed: u64) -> Vec<(usize, f64, f64)> {
+        // A run whose jobs are all rejected at the start has no length.
+        let length = if length > 0.0 { length } else { self.workload.mean_work() };
         let mut random = Stream::Faults.of(seed, 0);
         let count = random.random_range(1..=self.nodes().min(8) + 1);
         let fault = |_| {

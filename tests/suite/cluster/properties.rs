@@ -137,3 +137,11 @@ fn check_finds_a_policy_that_loses_jobs_under_faults_and_says_which_faults() -> 
     assert!(statuses(&replayed.jobs()?).contains(&"unfinished"));
     Ok(())
 }
+
+#[test]
+fn a_run_that_takes_no_time_can_be_checked() -> Outcome {
+    scenario("cluster", "workload.arrivals=0 workload.jobs=3 workload.cores=2")?
+        .check()?
+        .assert_holds();
+    Ok(())
+}
