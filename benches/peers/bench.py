@@ -17,24 +17,29 @@ import time
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 HERE = Path(__file__).resolve().parent
 RUST_PEERS = ("differential-equations", "rebop")
 FIXED_STEP = ("rk4", "blind")
-DIR = None
+DIR: Path  # set by main
+
+Array = NDArray[np.float64]
+Points = Array | NDArray[np.int_] | list[list[int]]
+Indices = NDArray[np.int_] | list[int] | slice
 
 
-def table(name):
+def table(name: str) -> Array:
     return np.loadtxt(HERE / "reference" / f"{name}.csv", delimiter=",", skiprows=1, ndmin=2)
 
 
-def error(got, reference):
+def error(got: Array, reference: Array) -> float:
     if got.size != reference.size or not np.isfinite(got).all():
         return np.inf
     return np.max(np.abs(got.reshape(reference.shape) - reference) / (1 + np.abs(reference)))
 
 
-def problem(workload, stride):
+def problem(workload: str, stride: int) -> tuple[Points, Indices, Array]:
     """Gives the points to solve, the indices of those with reference values, and these values."""
     if workload == "mackey_glass":
         return [[0]], [0], table(workload)[:, 1]
@@ -58,7 +63,9 @@ def problem(workload, stride):
     return [[200_000 // stride]], [0], table(workload)[0, 0]
 
 
-def call(workload, peer, method, tol, points, budget):
+def call(
+    workload: str, peer: str, method: str, tol: str | float, points: Points, budget: float
+) -> tuple[Array, float, float]:
     """Gives values by point, CPU seconds per point and peak MB."""
     if peer in RUST_PEERS:
         command = [DIR / "target/release/peers", peer]
@@ -80,7 +87,9 @@ def call(workload, peer, method, tol, points, budget):
     return values.reshape(len(points), -1), float(seconds) / len(points), int(peak_kb) / 1024
 
 
-def measure(workload, peer, method, tol, stride, budget):
+def measure(
+    workload: str, peer: str, method: str, tol: str | float, stride: int, budget: float
+) -> tuple[float, float, str]:
     """Gives error, CPU seconds and notes."""
     if workload == "cold_start":
         return cold_start(peer, method, tol)
@@ -97,7 +106,7 @@ def measure(workload, peer, method, tol, stride, budget):
     return error(values[checked], reference), seconds, notes
 
 
-def cold_start(peer, method, tol):
+def cold_start(peer: str, method: str, tol: str | float) -> tuple[float, float, str]:
     """Best of three fresh processes in fresh folders, compilation included."""
     r, runs = DIR / "r", []
     command = {
@@ -138,7 +147,7 @@ def cold_start(peer, method, tol):
     return error(got, table("mackey_glass")[:, 1]), cpu, f"wall_seconds={wall:.3f}"
 
 
-def scan(workload, target, peer, method, stride):
+def scan(workload: str, target: float, peer: str, method: str, stride: int) -> float:
     """The loosest tolerance (half-decades) or step (16 per decade) that meets the target."""
     fixed = method in FIXED_STEP
     per_decade, order = (16, 4) if fixed else (2, 1)
@@ -153,7 +162,7 @@ def scan(workload, target, peer, method, stride):
     return tol
 
 
-def main():
+def main() -> None:
     global DIR
     parser = argparse.ArgumentParser("run.sh")
     parser.add_argument("dir", type=Path)

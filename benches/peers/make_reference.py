@@ -5,14 +5,27 @@ Every workload is solved twice, by unrelated methods, and a file is written only
 """
 
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from numpy.typing import NDArray
 from scipy.integrate import solve_ivp
 
+Array = NDArray[np.float64]
+Integers = NDArray[np.int_]
+Slope = Callable[[Array, Array], Array]
 
-def collocation(f, x0, tau, steps_per_delay, times, degree=12):
+
+def collocation(
+    f: Slope,
+    x0: Array,
+    tau: float,
+    steps_per_delay: int,
+    times: Integers | list[int],
+    degree: int = 12,
+) -> Array:
     """Piecewise Chebyshev collocation on a mesh that holds every multiple of tau.
 
     f(x, x_delayed) works on arrays whose leading axes are free; the history is x0.
@@ -22,7 +35,7 @@ def collocation(f, x0, tau, steps_per_delay, times, degree=12):
     antiderivative = chebyshev.chebint(to_coefficients, lbnd=-1)
     h = tau / steps_per_delay
 
-    def weights(s):
+    def weights(s: Array | float) -> Array:
         return h / 2 * chebyshev.chebvander(s, degree + 1) @ antiderivative
 
     w = weights(nodes)
@@ -48,12 +61,14 @@ def collocation(f, x0, tau, steps_per_delay, times, degree=12):
     return np.array(out)
 
 
-def method_of_steps(f, x0, tau, times, max_step=np.inf):
+def method_of_steps(
+    f: Slope, x0: Array, tau: float, times: Integers | list[int], max_step: float = np.inf
+) -> Array:
     """SciPy's DOP853, restarted at every multiple of tau on its own dense output."""
     past, x, out, k = lambda t: x0, x0.ravel(), [], 0
     while len(out) < len(times):
 
-        def rhs(t, y, past=past):
+        def rhs(t: float, y: Array, past: Callable[[float], Array] = past) -> Array:
             return f(y.reshape(x0.shape), past(t - tau).reshape(x0.shape)).ravel()
 
         sol = solve_ivp(
@@ -72,7 +87,16 @@ def method_of_steps(f, x0, tau, times, max_step=np.inf):
     return np.array(out)
 
 
-def write(path, header, keys, a, b, limit, decimals, every=1):
+def write(
+    path: Path,
+    header: list[str],
+    keys: Integers | Sequence[tuple[int, int]],
+    a: Array,
+    b: Array,
+    limit: float,
+    decimals: int,
+    every: int = 1,
+) -> None:
     gap = np.max(np.abs(a - b) / (1 + np.abs(a)))
     print(f"{path.name}: solvers agree to {gap:.1e}; values in [{a.min():.3g}, {a.max():.3g}]")
     assert gap < limit
@@ -85,8 +109,8 @@ def write(path, header, keys, a, b, limit, decimals, every=1):
             print(",".join([*map(str, key), *values]), file=file)
 
 
-def mackey_glass(out):
-    def f(x, xd):
+def mackey_glass(out: Path) -> None:
+    def f(x: Array, xd: Array) -> Array:
         return 0.2 * xd / (1 + xd**10) - 0.1 * x
 
     x0, times = np.array([1.2]), np.arange(10, 501, 10)
@@ -101,10 +125,10 @@ def mackey_glass(out):
     )
 
 
-def queue_sweep(out):
+def queue_sweep(out: Path) -> None:
     lam, times, x0 = np.linspace(0.05, 0.95, 32), np.arange(5, 51, 5), np.zeros((32, 8))
 
-    def f(q, qd):
+    def f(q: Array, qd: Array) -> Array:
         u = 100 - qd @ np.arange(1.0, 9.0)
         up, down = 0.005 * u[..., None] * q[..., :7], 0.3 * q[..., 1:]
         dq = np.zeros_like(q)
@@ -123,12 +147,12 @@ def queue_sweep(out):
     write(out / "queue_sweep.csv", header, keys, a, b, 1e-8, 9)
 
 
-def lorenz_sweep(out):
+def lorenz_sweep(out: Path) -> None:
     import heyoka as hy
 
     rho, times, wide = np.linspace(0, 21, 4096), np.arange(1, 11), np.longdouble
 
-    def f(v, _):
+    def f(v: Array, _: Array) -> Array:
         x, y, z = v[..., 0, :], v[..., 1, :], v[..., 2, :]
         return np.stack([10 * (y - x), x * (rho - z) - y, x * y - 8 / 3 * z], axis=-2)
 
@@ -145,11 +169,11 @@ def lorenz_sweep(out):
     write(out / "lorenz_sweep.csv", header, np.arange(4096)[:, None], a, b, 1e-10, 11, every=4)
 
 
-def torus_flow(out):
-    def excess(x):
+def torus_flow(out: Path) -> None:
+    def excess(x: Array) -> Array:
         return 0.5 * ((x - 1) + np.sqrt((x - 1) ** 2 + 0.01))
 
-    def f(x, xd):
+    def f(x: Array, xd: Array) -> Array:
         e = excess(xd)
         return (
             -0.05 * x - excess(x) + 0.25 * sum(np.roll(e, s, a) for s in (1, -1) for a in (-1, -2))

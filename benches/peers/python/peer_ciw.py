@@ -10,12 +10,12 @@ SERVERS = 100
 
 
 class ShorterOfTwo(ciw.routing.NodeRouting):
-    def next_node(self, ind):
+    def next_node(self, ind: ciw.Individual) -> ciw.Node:
         pair = (self.simulation.nodes[i] for i in random.sample(range(2, SERVERS + 2), 2))
         return min(pair, key=lambda node: node.number_of_individuals)
 
 
-def simulate(jobs):
+def simulate(jobs: int) -> list[float]:
     ciw.seed(1)
     routers = [ShorterOfTwo()] + [ciw.routing.Leave() for _ in range(SERVERS)]
     simulation = ciw.Simulation(

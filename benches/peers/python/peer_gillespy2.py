@@ -5,7 +5,7 @@ import gillespy2 as gp
 import numpy as np
 
 
-def prepare(workload, method, tol, points):
+def prepare(workload: str, method: str, tol: float, points: common.Array) -> common.Solve:
     model, names = gp.Model(name="queue"), ["y"] + [f"q{s}" for s in range(1, 9)]
     model.add_species([gp.Species(name=n, initial_value=1000 * (n == "y")) for n in names])
     reactions = [(200, [], [0]), (0.1, [0], [1])]

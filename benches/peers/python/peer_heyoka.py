@@ -5,7 +5,7 @@ import heyoka as hy
 import numpy as np
 
 
-def prepare(workload, method, tol, points):
+def prepare(workload: str, method: str, tol: float, points: common.Array) -> common.Solve:
     width = int(method.removeprefix("batch"))
     x, y, z = hy.make_vars("x", "y", "z")
     system = [(x, 10 * (y - x)), (y, x * (hy.par[0] - z) - y), (z, x * y - 8 / 3 * z)]
@@ -15,7 +15,7 @@ def prepare(workload, method, tol, points):
     batches = np.resize(points, (-(-len(points) // width), width))
     state, pars = taylor.state, taylor.pars
 
-    def solve():
+    def solve() -> common.Array:
         out = np.empty((len(batches), 11, 3, width))
         for i, rho in enumerate(batches):
             taylor.set_time(0.0)

@@ -7,14 +7,14 @@ from pathlib import Path
 import common
 import numpy as np
 from jitcdde import jitcdde, t, y
-from symengine import Symbol, sqrt, symbols
+from symengine import Expr, Symbol, sqrt, symbols
 
 
-def mackey_glass():
+def mackey_glass() -> dict[str, object]:
     return {"f_sym": [0.2 * y(0, t - 17) / (1 + y(0, t - 17) ** 10) - 0.1 * y(0)], "delays": [17]}
 
 
-def queue_sweep():
+def queue_sweep() -> dict[str, object]:
     tau, lam, u = symbols("tau lam u")
     flow = [lam * u] + [0.005 * u * y(s) - 0.3 * y(s + 1) for s in range(7)] + [0]
     return {
@@ -25,8 +25,8 @@ def queue_sweep():
     }
 
 
-def torus_flow(n):
-    def excess(x):
+def torus_flow(n: int) -> dict[str, object]:
+    def excess(x: Expr) -> Expr:
         return 0.5 * ((x - 1) + sqrt((x - 1) ** 2 + 0.01))
 
     sent = np.array([Symbol(f"sent{i}") for i in range(n * n)]).reshape(n, n)
@@ -38,7 +38,7 @@ def torus_flow(n):
     }
 
 
-def prepare(workload, method, tol, points):
+def prepare(workload: str, method: str, tol: float, points: common.Array) -> common.Solve:
     """Method `adaptive` takes a tolerance, `blind` (integrate_blindly) a step."""
     warnings.simplefilter("ignore")
     name, parameters = workload, []
@@ -65,7 +65,7 @@ def prepare(workload, method, tol, points):
         verbose=False,
     )
 
-    def solve(point):
+    def solve(point: common.Array) -> common.Array | list[common.Array]:
         tau = point[0] if parameters else delay
         dde.purge_past()
         dde.constant_past(x0)

@@ -1,27 +1,30 @@
 """SciPy: a loop over `odeint` or `solve_ivp`, or `stacked`, the whole sweep as one system."""
 
+from collections.abc import Callable
+
 import common
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.integrate import odeint, solve_ivp
 
 
-def lorenz(_, v, rho):
+def lorenz(_: float, v: common.Array, rho: float) -> tuple[float, float, float]:
     x, y, z = v.tolist()
     return 10 * (y - x), x * (rho - z) - y, x * y - 8 / 3 * z
 
 
-def stacked(_, v, rho):
+def stacked(_: float, v: common.Array, rho: common.Array) -> common.Array:
     x, y, z = v.reshape(3, -1)
     return np.concatenate([10 * (y - x), x * (rho - z) - y, x * y - 8 / 3 * z])
 
 
-def prepare(workload, method, tol, points):
+def prepare(workload: str, method: str, tol: float, points: common.Array) -> common.Solve:
     times, rho, start = np.arange(11.0), points[:, 0], [1.0, 0, 0]
 
-    def dop853(f, v, rho):
+    def dop853(f: Callable[..., ArrayLike], v: ArrayLike, rho: ArrayLike) -> common.Array:
         return solve_ivp(f, (0, 10), v, "DOP853", times[1:], args=(rho,), rtol=tol, atol=tol).y
 
-    def lsoda(rho):
+    def lsoda(rho: float) -> common.Array:
         return odeint(lorenz, start, times, (rho,), rtol=tol, atol=tol, tfirst=True, mxstep=10**6)
 
     return {
