@@ -18,6 +18,7 @@ use crate::table::rounded;
 /// under noise, which draws fewer.
 const SAMPLES: u64 = 256;
 const ENSEMBLES: u64 = 8;
+const MOST_SAMPLES: u64 = 10_000_000;
 
 /// Cases that are tried together, before looking whether one has failed.
 const ROUND: usize = 128;
@@ -47,7 +48,10 @@ impl Study {
     /// # Ok::<(), lagflow::Error>(())
     /// ```
     pub fn check(&self) -> Result<Checked, Error> {
-        if let Some(scenario) = &self.scenario {
+        if self.samples.is_some_and(|samples| samples > MOST_SAMPLES) {
+            let cause = format!("a check may draw at most {MOST_SAMPLES} cases");
+            return Err(Diagnostic::new(cause).help("lower --samples").into());
+        } else if let Some(scenario) = &self.scenario {
             return self.check_scenario(&scenario.afresh());
         }
         self.refuse_axes("param NAME = VALUE in FIRST..LAST")?;

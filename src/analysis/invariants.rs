@@ -4,7 +4,7 @@ use super::report::{Checked, Counterexample, Finding, Verdict};
 use crate::cluster::{Audit, Invariant, Metrics, Scenario, Window};
 use crate::language::syntax::{Claim, Property};
 use crate::language::{Diagnostic, Diagnostics};
-use crate::study::{Error, Metric, Study, in_order, overran};
+use crate::study::{Error, Metric, Study, in_order};
 use crate::table::rounded;
 
 /// The runs that are tried, unless told otherwise.
@@ -31,13 +31,12 @@ impl Study {
             scenario.properties()?.iter().try_fold(self.clone(), |it, text| it.property(text))?;
         let demands = study.properties.iter().map(Demand::new).collect::<Result<Vec<_>, _>>()?;
         let first = self.trial(scenario, self.options.seed, None)?;
-        let (length, has_mail) = (first.end, first.has_mail);
-        let invariants: Vec<_> =
-            Invariant::ALL.into_iter().filter(|it| *it != Invariant::Mail || has_mail).collect();
+        let (length, invariants, mut has_mail) = (first.end, Invariant::ALL, false);
         let statements = invariants.iter().map(|invariant| invariant.statement().into());
         let statements = statements.chain(demands.iter().map(|demand| demand.0.span.one_line()));
         let mut findings: Vec<_> = statements.map(Finding::held).collect();
         let mut judge = |trial: Trial| -> Result<(), Error> {
+            has_mail |= trial.has_mail;
             let (of_invariants, of_demands) = findings.split_at_mut(invariants.len());
             for (finding, invariant) in of_invariants.iter_mut().zip(&invariants) {
                 let breach = trial.breaches.iter().find(|(broken, ..)| broken == invariant);
@@ -62,6 +61,7 @@ impl Study {
         in_order(self.thread_count(), 1..self.samples.unwrap_or(SAMPLES), attempt, |trial| {
             judge(trial?)
         })?;
+        findings.retain(|finding| has_mail || finding.property != Invariant::Mail.statement());
         Ok(Checked { findings, accuracy: None })
     }
 
@@ -80,9 +80,7 @@ impl Study {
             let mut simulation = setup.start(window, seed, 0);
             let mut audit = audit.inspect(|_| simulation.kernel().keep_records());
             let witness = &mut |record| audit.as_mut().map(|audit| audit.examine(record)).is_some();
-            let ended = simulation.run_to(window.until, witness);
-            ended.map_err(|overrun| Error::Solve { failure: overran(overrun), run: None })?;
-            Ok::<_, Error>((simulation.kernel().close(witness), simulation.kernel().now()))
+            Ok::<_, Error>((simulation.run_out(witness)?, simulation.kernel().now()))
         };
         // The audit counts every job, those of the warm-up too.
         let window = self.window()?;

@@ -8,6 +8,12 @@ use crate::solve::{Cause, Job, Options, Outcome};
 use crate::study::Programs;
 use crate::table::rounded;
 
+/// A margin this far below zero, as a share of the size, is beyond the error of a tight solve.
+const BLATANT: f64 = 1e-4;
+
+/// The same for a share that both solves agree on.
+const PLAIN: f64 = 1e-8;
+
 pub struct Margins<'a> {
     property: &'a Property,
     /// At the given tolerance, and at one a thousand times tighter.
@@ -21,16 +27,19 @@ struct Goal {
     margin: f64,
     time: f64,
     size: f64,
+    /// The least share that the margin has been of the size up to then.
+    depth: f64,
     value: f64,
     first_false: f64,
 }
 
 fn goals(outcome: &Outcome) -> impl Iterator<Item = Goal> {
     let (goals, _) = outcome.rows.get(1..).unwrap_or_default().as_chunks::<GOAL_COLUMNS>();
-    goals.iter().map(|&[margin, time, size, value, first_false]| Goal {
+    goals.iter().map(|&[margin, time, size, depth, value, first_false]| Goal {
         margin,
         time,
         size,
+        depth,
         value,
         first_false,
     })
@@ -81,9 +90,12 @@ impl<'a> Margins<'a> {
             goals(loose).zip(goals(tight.unwrap_or(loose))).zip(&self.property.subjects)
         {
             // The error of the solver shrinks with its tolerance, and a real violation does not.
-            let persists = (fine.margin - rough.margin).abs() < 0.3 * -fine.margin
-                || fine.margin < -1e-4 * fine.size;
-            let is_clear = fine.margin < -self.floor() * fine.size && persists;
+            let persists = |fine: f64, rough: f64| (fine - rough).abs() < 0.3 * -fine;
+            let is_deep =
+                fine.depth < -BLATANT || (fine.depth < -PLAIN && persists(fine.depth, rough.depth));
+            let is_clear = is_deep
+                || fine.margin < -BLATANT * fine.size
+                || (fine.margin < -self.floor() * fine.size && persists(fine.margin, rough.margin));
             // A strict inequality also fails by a tie, where the values are not rounded.
             let is_tied = fine.first_false == start
                 || (self.is_exact && fine.first_false.is_finite() && fine.margin == 0.0);
@@ -134,8 +146,10 @@ impl<'a> Margins<'a> {
 impl Judge for Margins<'_> {
     fn rule(&self, cases: &[Case]) -> Result<Vec<Ruling>, Diagnostics> {
         let loose = self.solve(0, cases.iter())?;
-        let is_suspect =
-            |outcome: &Outcome| goals(outcome).any(|goal| goal.margin < -self.floor() * goal.size);
+        let is_suspect = |outcome: &Outcome| {
+            goals(outcome)
+                .any(|goal| goal.margin < -self.floor() * goal.size || goal.depth < -PLAIN)
+        };
         let suspects = cases.iter().zip(&loose).filter(|(_, outcome)| is_suspect(outcome));
         let mut tight = self.solve(1, suspects.map(|(case, _)| case))?.into_iter();
         let ruling = |(case, outcome): (&Case, &Outcome)| {

@@ -141,12 +141,18 @@ impl Analyst {
             let changes_sign = start.min() >= 0.0 && states.min() < -1e-9 * states.amax();
             states == start || !(repels || changes_sign)
         });
-        if !is_plausible {
-            for guess in guesses(program, options, varied, self.runs_first) {
-                if let Some(states) = search.newton(&guess, levels) {
-                    return judge(&mut search, &states, wanted);
-                }
-            }
+        if is_plausible {
+            return first.expect("it is plausible");
+        }
+        let (mut first, of_run) = (first, guesses(program, options, varied, self.runs_first));
+        if let Some(states) = of_run.iter().find_map(|guess| search.newton(guess, levels)) {
+            first = Some(judge(&mut search, &states, wanted));
+        }
+        // A wild run says nothing of where its steady state lies, but an even spread often does.
+        if !self.runs_first && !has_events && first.as_ref().is_none_or(Result::is_err) {
+            let even = evened(&start, &program.written.moving);
+            let judged = search.newton(&even, levels).map(|it| judge(&mut search, &it, wanted));
+            first = judged.filter(Result::is_ok).or(first);
         }
         first.unwrap_or_else(|| {
             Err(unsteady("Newton's method finds none from the start, nor from the end of a run"))
@@ -170,6 +176,13 @@ fn restlessness(field: &Field) -> Option<&'static str> {
         () if program.events.iter().any(recurs) => Some("an event keeps changing the states"),
         () => None,
     }
+}
+
+/// The states with the `moving` ones at their mean.
+fn evened(states: &DVector<f64>, moving: &[usize]) -> DVector<f64> {
+    let (mean, mut even) = (states.select_rows(moving).mean(), states.clone());
+    moving.iter().for_each(|&state| even[state] = mean);
+    even
 }
 
 /// Where a run ends up, and the middle of its second half, about which it may oscillate.

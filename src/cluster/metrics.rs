@@ -60,7 +60,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, task: &Task, fate: Fate, time: f64) {
         match fate {
             Fate::Rejected(cause) => *self.rejected.entry(cause).or_default() += 1,

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use slab::Slab;
 
 use super::kernel::{Happening, Kernel};
+use super::metrics::Metrics;
 use super::record::Record;
 use super::task::Job;
 
@@ -94,7 +95,7 @@ impl<M> DerefMut for Cluster<M> {
 }
 
 /// Why a simulation could not go on.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Overrun {
     pub time: f64,
     pub cause: &'static str,
@@ -108,6 +109,13 @@ pub(crate) trait Simulation {
     -> Result<(), Overrun>;
 
     fn kernel(&mut self) -> &mut Kernel;
+
+    /// Runs to the end, and closes the accounts.
+    fn run_out(&mut self, witness: &mut dyn FnMut(Record) -> bool) -> Result<Metrics, Overrun> {
+        let until = self.kernel().until();
+        self.run_to(until, witness)?;
+        Ok(self.kernel().close(witness))
+    }
 }
 
 /// A policy whose type is forgotten.

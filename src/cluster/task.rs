@@ -1,11 +1,28 @@
 //! What a job asks for.
 
+use std::num::NonZeroU64;
+
 /// A handle on a job in the cluster. It is good until the job is finished or rejected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Job {
-    pub(super) slot: u32,
-    /// Tells the job from later ones in its slot.
-    pub(super) stamp: u32,
+pub struct Job(NonZeroU64);
+
+/// Its slot is in the high half. The low half tells it from later jobs there, and is odd. As one
+/// word, a handle that has just been stored can be loaded without a stall.
+impl Job {
+    pub(super) fn first_in(slot: u32) -> Self {
+        Self(NonZeroU64::MIN | u64::from(slot) << 32)
+    }
+
+    #[inline(always)]
+    pub(super) fn slot(self) -> u32 {
+        (self.0.get() >> 32) as u32
+    }
+
+    /// The handle of the next job in its slot.
+    #[inline(always)]
+    pub(super) fn successor(self) -> Self {
+        Self(Self::first_in(self.slot()).0 | u64::from((self.0.get() as u32).wrapping_add(2)))
+    }
 }
 
 /// The description of a job.

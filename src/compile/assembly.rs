@@ -2,30 +2,20 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::frame::Frame;
 use super::lowering::{Lowered, Lowering};
-use super::program::{Event, Fixed, Program, Statistic, Written};
-use super::request::{Mode, Request, Rows, Task};
-use super::scope::{ARRAY, Scope};
+use super::program::{Event, Program, Statistic, Written};
+use super::request::{Mode, Request, Task};
+use super::scope::ARRAY;
 use super::watches::{Watches, taps};
-use crate::language::syntax::Expr;
-use crate::language::{Diagnostic, Diagnostics, Kind};
-use crate::table::rounded;
-use crate::tape::{Binary, Fold, Graph, Layout, Node, Op, Source, Tape, Unary};
-
-const MOST_ROWS: f64 = 1e8;
-
-/// The times that frame a solve.
-struct Frame {
-    start: Fixed,
-    end: Fixed,
-    span: Fixed,
-    from: Fixed,
-}
+use crate::language::{Diagnostics, Kind};
+use crate::tape::{Binary, Fold, Graph, Layout, Node, Op, Source, Tape};
 
 impl Program {
     /// Compiles a request for the point with these varied parameters.
     pub fn compile(request: &Request, varied: &[f64]) -> Result<Self, Diagnostics> {
         let mut lowering = Lowering::new(request, varied);
+        lowering.refuse_oversized()?;
         lowering.parameters();
         lowering.faults.verdict()?;
         let frame = lowering.frame()?;
@@ -39,7 +29,7 @@ impl Program {
     }
 }
 
-impl<'a> Lowering<'a> {
+impl Lowering<'_> {
     fn parameters(&mut self) {
         for symbol in &self.model.symbols {
             let checked = match symbol.kind {
@@ -51,133 +41,6 @@ impl<'a> Lowering<'a> {
             };
             self.faults.keep(checked);
         }
-    }
-
-    fn frame(&mut self) -> Lowered<Frame> {
-        let (request, top, any) = (self.request, Scope::top(), (f64::MIN, false));
-        let last_row =
-            if let Rows::At(times) = &request.rows { times.last().copied() } else { None };
-        let own_end = match &self.model.time {
-            Some(range) => {
-                self.start = self.lower_above(&range.first, &top, "the start", any)?;
-                let (start, end) =
-                    (self.start, self.lower_above(&range.last, &top, "the end", any)?);
-                self.require(
-                    end,
-                    |graph, end| graph.binary(Binary::Less, start, end),
-                    |end| {
-                        range
-                            .last
-                            .span
-                            .error(format!("the end, {end}, is not after the start"))
-                            .help("write `time START..END`")
-                    },
-                )?;
-                end
-            }
-            None => self.graph.constant(request.until.or(last_row).ok_or_else(|| {
-                Diagnostic::new("the model has no time span")
-                    .help("add a line such as `time 0..50`, or pass --until")
-            })?),
-        };
-        let (start, end) =
-            (self.start, request.until.map_or(own_end, |until| self.graph.constant(until)));
-        let whole = self.graph.subtract(end, start);
-        let added = self.graph.with(Binary::Multiply, whole, request.stretch - 1.0);
-        let end = self.graph.add(end, added);
-        let from = request.from.map_or(start, |from| self.graph.constant(from));
-        let first_row =
-            if let Rows::At(times) = &request.rows { times.first().copied() } else { None };
-        let (first_row, last_row) =
-            (first_row.map(|t| self.graph.constant(t)), last_row.map(|t| self.graph.constant(t)));
-        let orders = [
-            (
-                Some(start),
-                Binary::Less,
-                Some(end),
-                "the end, {b}, is not after the start, {a}",
-                "raise --until",
-            ),
-            (
-                Some(start),
-                Binary::AtMost,
-                Some(from),
-                "--from {b} is before the start, {a}",
-                "raise it",
-            ),
-            (
-                Some(from),
-                Binary::AtMost,
-                Some(end),
-                "--from {a} is after the end, {b}",
-                "lower it, or raise --until",
-            ),
-            (
-                Some(start),
-                Binary::AtMost,
-                first_row,
-                "--at {b} is before the start, {a}",
-                "remove that time",
-            ),
-            (
-                last_row,
-                Binary::AtMost,
-                Some(end),
-                "--at {a} is after the end, {b}",
-                "add `--until {a}`",
-            ),
-            (
-                Some(from),
-                Binary::AtMost,
-                last_row,
-                "every time of --at is before --from {a}",
-                "lower --from",
-            ),
-        ];
-        for (earlier, op, later, cause, remedy) in orders {
-            let (Some(earlier), Some(later)) = (earlier, later) else { continue };
-            let in_order = self.graph.binary(op, earlier, later);
-            if self.pin(in_order)[0] != 1.0 {
-                let [a, b] = [earlier, later].map(|time| self.peek(time)[0].to_string());
-                let fill = |text: &str| text.replace("{a}", &a).replace("{b}", &b);
-                return Err(Diagnostic::new(fill(cause)).help(fill(remedy)));
-            }
-        }
-        let (size, whole) = (self.graph.unary(Unary::Abs, start), self.graph.subtract(end, start));
-        let finest = self.graph.with(Binary::Multiply, size, 1e9 * f64::EPSILON);
-        self.require(
-            whole,
-            |graph, whole| graph.binary(Binary::Less, finest, whole),
-            |whole| {
-                let cause = format!(
-                    "at times so far from 0, rounding would blur a span of {}",
-                    rounded(whole, 6)
-                );
-                Diagnostic::new(cause).help("count time from the start of the run")
-            },
-        )?;
-        let length = self.graph.subtract(end, from);
-        if let Rows::Every(step) = request.rows {
-            self.require(
-                length,
-                |graph, length| graph.with(Binary::AtMost, length, step * MOST_ROWS),
-                |length| {
-                    let cause = format!(
-                        "--every {step:e} makes {:.1e} rows, and the limit is {MOST_ROWS:e}",
-                        length / step
-                    );
-                    Diagnostic::new(cause)
-                        .help("write rows less often: they never change the solution")
-                },
-            )?;
-        }
-        let span = self.graph.subtract(own_end, start);
-        Ok(Frame {
-            start: self.fix(start),
-            end: self.fix(end),
-            span: self.fix(span),
-            from: self.fix(from),
-        })
     }
 
     /// Lowers all that makes the states change. Gives the events and their conditions.
@@ -226,80 +89,6 @@ impl<'a> Lowering<'a> {
         Ok((events, conditions.into_iter().map(|condition| self.with_slopes(condition)).collect()))
     }
 
-    /// The names and the values of the columns, or of the measures.
-    fn results(&mut self) -> (Vec<String>, Vec<Node>) {
-        let (request, model) = (self.request, self.model);
-        let (mut names, mut nodes) = (Vec::new(), Vec::new());
-        let mut add = |this: &mut Self, columns: Lowered<(Vec<String>, Vec<Node>)>| {
-            let (more_names, more_nodes) = this.faults.keep(columns).unwrap_or_default();
-            names.extend(more_names);
-            nodes.extend(more_nodes.into_iter().map(|node| this.with_slopes(node)));
-        };
-        if let Task::Goals(property) = &request.task {
-            let goals = self.goals(property).map(|goals| (vec![String::new(); goals.len()], goals));
-            add(self, goals);
-        } else if let Task::Subjects(property) = &request.task {
-            for symbol in model.symbols_of(Kind::State).filter(|_| property.subjects.is_empty()) {
-                let columns = self.family_columns(symbol);
-                add(self, columns);
-            }
-            for subject in &property.subjects {
-                let columns = self.shown_columns(subject);
-                add(self, columns);
-            }
-        } else if let Task::States = request.task {
-            let columns = self.state_columns();
-            add(self, Ok(columns));
-        } else if request.rows == Rows::Never {
-            for (name, expr) in &request.measures {
-                let formula = self.measure(expr).map(|formula| (vec![name.clone()], vec![formula]));
-                add(self, formula);
-            }
-        } else if request.show.is_empty() {
-            for symbol in model.symbols_of(Kind::State).chain(model.symbols_of(Kind::Let)) {
-                let columns = self.family_columns(symbol);
-                add(self, columns);
-            }
-        } else {
-            for expr in &request.show {
-                let columns = self.shown_columns(expr);
-                add(self, columns);
-            }
-        }
-        if model.symbols_of(Kind::State).chain(model.symbols_of(Kind::Let)).next().is_none() {
-            let remedy = "declare one with its equation, as in `state x = 1` and `x' = -x`";
-            self.faults.push(Diagnostic::new("the model has no state").help(remedy));
-        }
-        (names, nodes)
-    }
-
-    fn family_columns(
-        &mut self,
-        symbol: &'a crate::language::Symbol,
-    ) -> Lowered<(Vec<String>, Vec<Node>)> {
-        let members = self.family(symbol)?.members.clone();
-        let names = (0..members.len()).map(|member| members.label(symbol.spelled(), member));
-        Ok((names.collect(), self.all_members(symbol)?))
-    }
-
-    fn shown_columns(&mut self, expr: &'a Expr) -> Lowered<(Vec<String>, Vec<Node>)> {
-        if let Some(symbol) = self.whole_family(expr) {
-            return self.family_columns(symbol);
-        }
-        let mut name = expr.span.one_line();
-        let is_member = |member: &&crate::language::syntax::Reference| {
-            !member.indices.is_empty()
-                && member.attribute.is_none()
-                && member.arguments.is_none()
-                && !member.primed
-        };
-        if let Some(member) = expr.reference().filter(is_member) {
-            let (symbol, positions) = self.resolve(member, &Scope::top())?;
-            name = self.family(symbol)?.members.label(symbol.spelled(), positions[0] as usize);
-        }
-        Ok((vec![name], vec![self.lower(expr, &Scope::top())?]))
-    }
-
     /// The shortest and the longest constant delay under `roots`, and how far they may look back.
     fn lags(&mut self, roots: &[Node]) -> [Node; 3] {
         let graph = &mut self.graph;
@@ -340,7 +129,7 @@ impl<'a> Lowering<'a> {
             .measures
             .all
             .iter()
-            .filter(|measure| !matches!(measure.statistic, Statistic::Size));
+            .filter(|measure| !matches!(measure.statistic, Statistic::Size | Statistic::Depth));
         let breaks = self
             .graph
             .breaks(&exact.map(|measure| measure.signal).collect::<Vec<_>>(), |graph, node| {
@@ -400,7 +189,8 @@ impl<'a> Lowering<'a> {
             fixed: self.fixed.iter().map(|&(node, _)| node).collect(),
             choices: std::mem::take(&mut self.choices),
         };
-        let proportional = self.proportional_states();
+        let (proportional, divisors) =
+            (self.proportional_states(), self.graph.divisors(&rate_nodes));
         let stores_equations = layout.stored.iter().any(|&state| !self.states.is_count(state));
         let (fed_back, is_neutral) = feedback(&self.graph, &layout, &rate_nodes);
 
@@ -418,7 +208,8 @@ impl<'a> Lowering<'a> {
             tape
         };
         // The tapes that run on lanes come first, so that a batch needs the fewest registers.
-        let (rates, guards, signals) = (tape(&rate_nodes), tape(&listed.sampled), tape(&signals));
+        let [rates, divisors, guards, signals] =
+            [&rate_nodes, &divisors, &listed.sampled, &signals].map(|outputs| tape(outputs));
         events.iter_mut().for_each(|event| event.values = tape(&event.value_nodes));
         if let Some(reactions) = &mut reactions {
             (reactions.rates, reactions.jumps) = (tape(&reactions.rate_nodes), jumps);
@@ -437,6 +228,7 @@ impl<'a> Lowering<'a> {
             initial: tape(&initial),
             rates,
             rate_nodes,
+            divisors,
             fed_back,
             is_neutral,
             stores_equations,

@@ -3,17 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::limits::{MOST_MEMBERS, MOST_SINGLE_MEMBERS, too_many_members};
 use super::lowering::{Lowered, Lowering};
 use super::members::{Column, Members, in_order, label, take};
 use super::request::{Setting, Value};
 use super::scope::{Scope, has_integral};
-use crate::language::syntax::{Binder, Domain, Expr, Form, Index, Reference, Target};
+use crate::language::syntax::{Expr, Form, Reference};
 use crate::language::{Kind, Span, Symbol};
 use crate::table::FileError;
 use crate::tape::{Bank, Binary, Indices, Node, Op, Pieces};
-
-/// The most members of a declared family.
-const LARGEST: usize = 10_000_000;
 
 /// A declared name with its members, in batches that are each lowered at once.
 pub struct Family<'a> {
@@ -43,42 +41,24 @@ impl<'a> Lowering<'a> {
         self.lazily(symbol.id, |this| &mut this.families[symbol.id], |this| this.new_family(symbol))
     }
 
-    /// The members of a target that is one range, and otherwise 0. This lets a limit be tested before
-    /// any member takes memory.
-    pub fn plain_size(&mut self, target: &'a Target) -> Lowered<usize> {
-        let [Index::Each(Binder { domain: Domain::Range(range), .. })] = &target.indices[..] else {
-            return Ok(0);
-        };
-        let first = self.integers(&range.first, &Scope::top())?[0];
-        let last = self.integers(&range.last, &Scope::top())?[0];
-        Ok((i64::from(last) - i64::from(first) + 1).max(0) as usize)
-    }
-
     fn new_family(&mut self, symbol: &'a Symbol) -> Lowered<Arc<Family<'a>>> {
-        let targets: Vec<_> = match symbol.parts.is_empty() {
-            true => vec![&symbol.target],
-            false => symbol.parts.iter().map(|part| &part.target).collect(),
-        };
+        let targets: Vec<_> = symbol.targets().collect();
         let one_by_one = symbol.arity() > 0 && self.needs_single_members(symbol);
         let (mut scopes, mut columns) = (Vec::new(), vec![Vec::new(); symbol.arity()]);
+        let most = if one_by_one { MOST_SINGLE_MEMBERS } else { MOST_MEMBERS };
         let admit = |members: usize, place: &Span| {
-            if members <= if one_by_one { LARGEST / 100 } else { LARGEST } {
-                return Ok(());
-            }
-            let cause = format!("`{}` has {members} members, which is too many", symbol.spelled());
-            let limits =
-                format!("the limit is {LARGEST}, or a hundredth of it if each stands alone");
-            Err(place.error(cause).help(limits))
+            if members <= most { Ok(()) } else { Err(too_many_members(symbol, members, place)) }
         };
+        admit(self.least_members(symbol), &symbol.target.span)?;
+        let mut len = 0;
         for (part, target) in targets.iter().enumerate() {
-            admit(self.plain_size(target)?, &target.span)?;
             let (scope, indices) = self.expand_target(&Scope::top(), target)?;
-            admit(scope.len, &target.span)?;
+            len += scope.len;
+            admit(len, &target.span)?;
             columns.iter_mut().zip(indices).for_each(|(all, more)| all.extend_from_slice(&more));
             scopes.extend(scope.batches(one_by_one).into_iter().map(|scope| (part, scope)));
         }
         let pieces = Pieces::new(scopes.iter().map(|(_, scope)| scope.len));
-        let len = scopes.iter().map(|(_, scope)| scope.len).sum();
         let (members, stored_at) =
             Members::sorted(columns.into_iter().map(Column::from).collect(), len);
         if let Some(member) = members.repeated() {

@@ -1,6 +1,7 @@
 //! Lowers expressions to nodes of the graph, for all the members of a scope at once.
 
 use super::definitions::misplaced_text;
+use super::limits::{MOST_TERMS, Total};
 use super::lowering::{Lowered, Lowering};
 use super::members::in_order;
 use super::scope::{Binding, Scope, has_integral};
@@ -32,6 +33,10 @@ impl<'a> Lowering<'a> {
                 self.comparisons(first, rest, scope)
             }
             Form::Chain(first, rest) => self.chain(first, rest, scope),
+            // A total that all members share is taken once, and not once for each.
+            Form::Over(..) if scope.len > 1 && !scope.affects(expr) => {
+                self.lower(expr, &scope.of_rows(&[0]))
+            }
             Form::Over(function, binders, body) => self.over(function, binders, body, scope),
             Form::Reference(reference) => self.reference(reference, scope),
         })?;
@@ -177,7 +182,9 @@ impl<'a> Lowering<'a> {
             "max" => Fold::Max,
             _ => return self.each_member(scope, |this, scope| this.integral(binders, body, scope)),
         };
-        let (inner, starts) = self.expand(scope, binders)?;
+        let (inner, starts) = self.expand(scope, binders, MOST_TERMS)?;
+        self.terms += inner.len;
+        Total::TERMS.admit(self.terms, &function.span)?;
         if scope.len == 1 {
             let mut terms = Vec::new();
             for batch in inner.batches(has_integral(body)) {

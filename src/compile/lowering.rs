@@ -59,6 +59,8 @@ pub struct Lowering<'a> {
     pub elements: Elements,
     /// The integrals of the model, whose positions here number their variables.
     pub integrals: Vec<Span>,
+    /// The terms of all sums so far.
+    pub terms: usize,
     pub files: Vec<PathBuf>,
 }
 
@@ -86,6 +88,7 @@ impl<'a> Lowering<'a> {
             reactions: None,
             elements: Elements::default(),
             integrals: Vec::new(),
+            terms: 0,
             files: Vec::new(),
         }
     }

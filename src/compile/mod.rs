@@ -6,10 +6,14 @@
 mod assembly;
 mod calculator;
 mod closures;
+mod columns;
 mod definitions;
 mod delay;
 mod events;
 mod expression;
+mod frame;
+mod jacobian;
+mod limits;
 mod lowering;
 mod measures;
 mod members;
@@ -27,8 +31,10 @@ mod watches;
 pub use calculator::Calculator;
 pub use closures::{Closures, Delays};
 pub use expression::OUT_OF_RANGE;
+pub use jacobian::Jacobian;
+pub use limits::MOST_ROWS;
 pub use program::{
-    Event, Fixed, Jacobian, Measure, Process, Program, Size, Statistic, Trigger, Watch, Watched,
+    Event, Fixed, Measure, Process, Program, Size, Statistic, Trigger, Watch, Watched,
 };
 pub use properties::{DeclaredRange, GOAL_COLUMNS};
 pub use reactions::{RATE_SLACK, Reactions};

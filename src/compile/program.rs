@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use super::jacobian::Jacobian;
 use super::members::Members;
 use super::reactions::Reactions;
 use super::request::Rows;
 use crate::language::Span;
 use crate::table::Series;
-use crate::tape::{self, Graph, Incremental, Indices, Layout, Node, Pattern, Source, Tape};
+use crate::tape::{self, Graph, Incremental, Indices, Layout, Node, Source, Tape};
 
 /// The position of a value that is computed once for each solve, from its parameters.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +46,8 @@ pub struct Program {
     /// Gives the slopes of the states, with every switch held.
     pub rates: Tape,
     pub rate_nodes: Vec<Node>,
+    /// Gives the values whose zeros are poles of those, unless they are known to have none.
+    pub divisors: Tape,
     /// The channels of the history that the equations read.
     pub fed_back: Vec<u32>,
     /// Whether any stored state has an equation.
@@ -102,16 +105,6 @@ pub struct Written {
     pub fixed: Vec<Node>,
     /// The sizes, indices and conditions that varied parameters have decided.
     pub choices: Vec<Node>,
-}
-
-/// The derivative of the rates by the states.
-#[derive(Debug)]
-pub struct Jacobian {
-    /// For each equation, the states that it depends on.
-    pub sparsity: Pattern,
-    pub layout: Layout,
-    /// Gives the change of the rates along the direction in the given bank.
-    pub tangent: Tape,
 }
 
 /// States that are held between two fixed values each.
@@ -223,6 +216,11 @@ pub enum Size<T = Fixed> {
 }
 
 impl Size {
+    /// A geometric number from 1 up with this mean, made of an exponential one with the mean 1.
+    pub fn geometric(mean: f64, exponential: f64) -> f64 {
+        1.0 + (exponential / -(-1.0 / mean).ln_1p()).floor()
+    }
+
     pub fn map(self, value: impl Fn(Fixed) -> f64) -> Size<f64> {
         match self {
             Self::Constant(size) => Size::Constant(value(size)),
@@ -251,6 +249,8 @@ pub enum Statistic {
     TimeOfMin,
     /// About the greatest value, as far as the samples show it.
     Size,
+    /// About the lowest share that it has been of the size so far, which the measure before it gives.
+    Depth,
     Mean,
     Integral,
     First,
@@ -260,11 +260,6 @@ pub enum Statistic {
         band: Fixed,
     },
 }
-
-/// The most entries of a Jacobian that is worth factoring.
-const DENSEST_JACOBIAN: usize = 20_000_000;
-
-const LARGEST_TOTAL: usize = 200;
 
 impl Program {
     /// Whether a solve depends on the seed.
@@ -304,14 +299,18 @@ impl Program {
     }
 
     pub fn suits_lanes(&self) -> bool {
-        [&self.rates, &self.guards, &self.signals].iter().all(|tape| tape.suits_lanes())
+        [&self.rates, &self.divisors, &self.guards, &self.signals]
+            .iter()
+            .all(|tape| tape.suits_lanes())
     }
 
     /// Every tape that runs on the shared registers.
     pub fn tapes(&self) -> impl Iterator<Item = &Tape> {
-        let Self { fixed, initial, rates, sums, settle, guards, columns, signals, .. } = self;
+        let Self {
+            fixed, initial, rates, divisors, sums, settle, guards, columns, signals, ..
+        } = self;
         let events = self.events.iter().map(|event| &event.values);
-        [fixed, initial, rates, sums, settle, guards, columns, signals]
+        [fixed, initial, rates, divisors, sums, settle, guards, columns, signals]
             .into_iter()
             .chain(events)
             .chain(self.reactions.as_ref().map(|reactions| &reactions.rates))
@@ -341,52 +340,7 @@ impl Program {
 
     /// Derives the Jacobian on first use. There is none if it would be too dense.
     pub fn jacobian(&self) -> Option<&Jacobian> {
-        let derive = || {
-            use crate::tape::{Bank, Op};
-            let (mut graph, states) = (self.graph.clone(), self.layout.states);
-            // A total over a large family would fill the matrix. Newton's method does without it.
-            let mut frozen = Default::default();
-            let mut freeze = |&rate: &Node| {
-                graph.rewrite(rate, &mut frozen, |graph, node, _| {
-                let is_total = matches!(graph.op(node), Op::Gather(id, _) if graph.len(node) == 1 && graph.pattern(id).indices.len() > LARGEST_TOTAL);
-                is_total.then(|| graph.insert(Op::Parameter(0), &[node], 1))
-            })
-            };
-            let rates: Vec<_> = self.rate_nodes.iter().map(&mut freeze).collect();
-            let rates: Vec<_> = rates
-                .iter()
-                .zip(&self.rate_nodes)
-                .map(|(&new, &old)| graph.widen(new, graph.len(old)))
-                .collect();
-            let sparsity = graph.sparsity(&rates, true, DENSEST_JACOBIAN)?;
-            let tangents = graph.tangents(&rates, |graph, leaf| match graph.op(leaf) {
-                Op::Register(Bank::State, first) => {
-                    Some(graph.register(Bank::Given, first as usize, graph.len(leaf)))
-                }
-                // A read just behind the present moves with it. The last given register holds
-                // the length of the step, to tell how near a read is.
-                Op::Past { states: read, derivative: 0 } if !graph.has_unbound(leaf) => {
-                    let direction = graph.register(Bank::Given, 0, states);
-                    let direction = graph.pick(direction, graph.pattern(read).indices.clone());
-                    let (now, step) = (graph.time(), graph.register(Bank::Given, states, 1));
-                    let lag = graph.subtract(now, graph.operands(leaf)[0]);
-                    let share = graph.divide(lag, step);
-                    let is_near = graph.with(crate::tape::Binary::Less, share, 0.1);
-                    Some(graph.and(is_near, direction))
-                }
-                _ => None,
-            });
-            let widths = self.rate_nodes.iter().map(|&rate| self.graph.len(rate));
-            let tangents: Vec<_> = tangents
-                .into_iter()
-                .zip(widths)
-                .map(|(node, len)| graph.widen(node, len))
-                .collect();
-            let mut layout = self.layout.clone();
-            layout.given = states + 1;
-            let tangent = Tape::new(&graph, &layout, &tangents, layout.end());
-            Some(Jacobian { sparsity, layout, tangent })
-        };
+        let derive = || Jacobian::new(&self.graph, &self.layout, &self.rate_nodes);
         self.jacobian.get_or_init(derive).as_ref()
     }
 }

@@ -9,7 +9,7 @@ use crate::language::{Diagnostic, Kind, Span};
 use crate::tape::{Bank, Binary, Fold, Node, Unary};
 
 /// The columns that one subject of a property has.
-pub const GOAL_COLUMNS: usize = 5;
+pub const GOAL_COLUMNS: usize = 6;
 
 /// A parameter that declares a range, or a family that does, as one.
 #[derive(Clone, Debug)]
@@ -78,7 +78,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// For each subject: its least margin, which is negative where the property fails; the time of
-    /// that; its size; the value to report; and when a condition first fails.
+    /// that; its size; its depth; the value to report; and when a condition first fails.
     pub fn goals(&mut self, property: &'a Property) -> Lowered<Vec<Node>> {
         let mut columns = Vec::new();
         for subject in &property.subjects {
@@ -96,7 +96,7 @@ impl<'a> Lowering<'a> {
             }
             let [mut low, mut when] = [Statistic::Min, Statistic::TimeOfMin]
                 .map(|statistic| self.tally(statistic, margin, place));
-            let mut value = low;
+            let (mut value, mut shortfall) = (low, margin);
             if property.claim == Claim::Conserved {
                 if self.graph.total_len(&values) != 1 {
                     return Err(place
@@ -113,7 +113,7 @@ impl<'a> Lowering<'a> {
                     self.graph.select(is_rise, highest, low),
                     self.graph.select(is_rise, when_high, when),
                 );
-                low = self.graph.add(low, high);
+                (low, shortfall) = (self.graph.add(low, high), self.graph.constant(0.0));
                 // A total may be near zero while its terms are not.
                 let terms = self.graph.reachable(&values, |_| true).into_iter().filter(|&node| {
                     matches!(
@@ -127,6 +127,7 @@ impl<'a> Lowering<'a> {
                 low,
                 when,
                 self.tally(Statistic::Size, size, place),
+                self.tally(Statistic::Depth, shortfall, place),
                 value,
                 first_false,
             ]);

@@ -1,5 +1,6 @@
 //! The values of indices, for one member of a family or for many at once.
 
+use super::limits::MOST_MEMBERS;
 use super::lowering::{Lowered, Lowering};
 use super::members::{Column, take};
 use crate::language::Span;
@@ -12,9 +13,6 @@ pub const ARRAY: usize = 64;
 
 /// How often nested small families may write out the same expression.
 const MOST_COPIES: usize = 4096;
-
-/// The most members of a family, or terms of a sum over all of them.
-const MOST_MEMBERS: usize = 50_000_000;
 
 #[derive(Clone, Debug)]
 pub enum Binding {
@@ -46,6 +44,12 @@ impl<'a> Scope<'a> {
     pub fn with(mut self, key: &'a str, binding: Binding) -> Self {
         self.bindings.push((key, binding));
         self
+    }
+
+    /// Whether an expression may differ between its members.
+    pub fn affects(&self, expr: &Expr) -> bool {
+        let varies = |binding: &Binding| matches!(binding, Binding::Index(_));
+        self.bindings.iter().any(|(key, binding)| varies(binding) && expr.mentions(key))
     }
 
     /// The scope of these members only. They may repeat.
@@ -81,15 +85,17 @@ impl<'a> Scope<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    /// The scope inside `binders`, and where in it the rows of each member of `outer` start.
+    /// The scope inside `binders`, and where in it the rows of each member of `outer` start. It may
+    /// have at `most` so many.
     pub fn expand(
         &mut self,
         outer: &Scope<'a>,
         binders: impl IntoIterator<Item = &'a Binder>,
+        most: usize,
     ) -> Lowered<(Scope<'a>, Indices)> {
         let (mut scope, mut starts) = (outer.clone(), (0..=outer.len as u32).collect::<Indices>());
         for binder in binders {
-            let (counts, values) = self.domain(&scope, binder)?;
+            let (counts, values) = self.domain(&scope, binder, most)?;
             let owners =
                 counts.iter().enumerate().flat_map(|(row, &n)| std::iter::repeat_n(row as u32, n));
             scope = scope
@@ -101,7 +107,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// How many values a binder takes for each member of `scope`, and those values.
-    fn domain(&mut self, scope: &Scope<'a>, binder: &'a Binder) -> Lowered<(Vec<usize>, Column)> {
+    fn domain(
+        &mut self,
+        scope: &Scope<'a>,
+        binder: &'a Binder,
+        most: usize,
+    ) -> Lowered<(Vec<usize>, Column)> {
         if scope.len == 0 {
             return Ok((Vec::new(), Column::default()));
         }
@@ -113,17 +124,22 @@ impl<'a> Lowering<'a> {
                 let network = self.network(&graph.name)?;
                 let Some(node) = graph.indices.first() else {
                     let all = |index| std::iter::repeat_n(index, scope.len).collect();
-                    return ranges(all(1), all(network.node_count() as i32), &binder.name.span);
+                    return ranges(
+                        all(1),
+                        all(network.node_count() as i32),
+                        most,
+                        &binder.name.span,
+                    );
                 };
                 let nodes = self.nodes(&network, node, scope)?;
                 let rows = || nodes.iter().map(|&node| network.neighbours(node as usize));
-                let counts = limited(rows().map(<[u32]>::len).collect(), &binder.name.span)?;
+                let counts = limited(rows().map(<[u32]>::len).collect(), most, &binder.name.span)?;
                 let mut values = Vec::with_capacity(counts.iter().sum());
                 values.extend(rows().flatten().map(|&neighbour| neighbour as i32 + 1));
                 return Ok((counts, values.into()));
             }
         };
-        ranges(firsts, lasts, &binder.name.span)
+        ranges(firsts, lasts, most, &binder.name.span)
     }
 
     /// The members that a target stands for: their scope, and their indices.
@@ -136,7 +152,7 @@ impl<'a> Lowering<'a> {
             Index::Each(binder) => Some(binder),
             Index::One(_) => None,
         });
-        let (scope, _) = self.expand(outer, binders)?;
+        let (scope, _) = self.expand(outer, binders, MOST_MEMBERS)?;
         let mut bound = scope.bindings[outer.bindings.len()..].iter().map(|(_, binding)| binding);
         let columns = target.indices.iter().map(|index| match index {
             Index::One(expr) => self.integers(expr, &scope),
@@ -178,16 +194,21 @@ impl<'a> Lowering<'a> {
     }
 }
 
-fn ranges(firsts: Column, lasts: Column, place: &Span) -> Lowered<(Vec<usize>, Column)> {
+fn ranges(
+    firsts: Column,
+    lasts: Column,
+    most: usize,
+    place: &Span,
+) -> Lowered<(Vec<usize>, Column)> {
     let ranges = || firsts.iter().zip(lasts.iter()).map(|(&first, &last)| first..last + 1);
-    let counts = limited(ranges().map(|range| range.len()).collect(), place)?;
+    let counts = limited(ranges().map(|range| range.len()).collect(), most, place)?;
     Ok((counts, ranges().flatten().collect()))
 }
 
-fn limited(counts: Vec<usize>, place: &Span) -> Lowered<Vec<usize>> {
+fn limited(counts: Vec<usize>, most: usize, place: &Span) -> Lowered<Vec<usize>> {
     let total: usize = counts.iter().sum();
-    if total > MOST_MEMBERS {
-        let cause = format!("this index takes {total} values, and the limit is {MOST_MEMBERS}");
+    if total > most {
+        let cause = format!("this index takes {total} values, and the limit is {most}");
         return Err(place.error(cause).help("make the family smaller"));
     }
     Ok(counts)

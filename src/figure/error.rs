@@ -13,7 +13,7 @@ pub enum FigureError {
         "`{0}` is not a size; write single, double, 120mm or 120x80mm, with sides of 20 to 600 mm"
     )]
     UnknownSize(String),
-    /// A further run that the figure needs has failed.
+    /// A run that the figure needs has failed, or is too large.
     #[error("the figure cannot be made:\n{0}")]
     Unsolved(String),
     /// The labels leave no room for the data.

@@ -22,24 +22,25 @@ impl Study {
             .scenario("this")
             .and_then(|it| it.afresh().setup(&[]))
             .map_err(|it| unsolved(it.into()))?;
-        let series = |columns| Ok(self.first_run().show(columns)?.solve()?.table);
-        let mut panels = Vec::new();
+        let columns = if setup.nodes() <= MOST_MAPPED { "load,placed,y" } else { "placed,y" };
+        let series = self.first_run().show(columns).map_err(Error::from).and_then(|it| it.solve());
+        let (series, mut panels) = (series.map_err(unsolved)?.table, Vec::new());
         if setup.nodes() <= MOST_MAPPED {
-            let (loads, mut panel) = (series("load").map_err(unsolved)?, Panel::default());
+            let (mut panel, loads) = (Panel::default(), vec!["load".into()]);
             if setup.nodes() <= MOST_LINES {
-                panel.add_curves(&loads, &Curves::default())?;
+                panel.add_curves(&series, &Curves { y: loads, ..Curves::default() })?;
                 panel.y.label = Label::text("Jobs on the node");
             } else {
-                panel.add_members(&loads, &["load".into()])?;
+                panel.add_members(&series, &loads)?;
                 panel.y.label = Label::text("Node");
             }
             panels.push(panel);
         }
         if setup.nodes() > MOST_LINES {
-            let (totals, mut panel) = (series("placed,y").map_err(unsolved)?, Panel::default());
+            let mut panel = Panel::default();
             for (column, label) in [("placed", "on nodes"), ("y", "not placed")] {
                 let (y, label) = (vec![column.into()], Some(Label::text(label)));
-                panel.add_curves(&totals, &Curves { y, label, ..Curves::default() })?;
+                panel.add_curves(&series, &Curves { y, label, ..Curves::default() })?;
             }
             panel.y.label = Label::text("Jobs");
             panels.push(panel);

@@ -4,9 +4,17 @@ use crate::figure::{Figure, FigureError, SweepLayout, SweepRows, Varied};
 use crate::store::Form;
 use crate::{Mode, Plan, Shape, Study, Table};
 
+/// The numbers that are kept for one figure.
+const MOST_DRAWN: u64 = 200_000_000;
+
 impl Plan {
     /// Refuses, before anything is solved, a sweep that no figure could show.
     pub fn check_figure(&self) -> Result<(), FigureError> {
+        if let Some(size) = self.size().filter(|&size| size > MOST_DRAWN) {
+            return Err(FigureError::Unsolved(format!(
+                "it would show {size} numbers, and the limit is {MOST_DRAWN}; lengthen --every, or take fewer points"
+            )));
+        }
         let counts: Vec<_> = self.axes().map(|(count, _)| count as usize).collect();
         Form::of(self).sweep_layout().map_or(Ok(()), |layout| layout.check(&counts))
     }

@@ -139,11 +139,14 @@ struct Fault {
     place: Option<Span>,
     related: Option<(Span, String)>,
     help: Option<String>,
+    /// Whether the remedy is to declare a name.
+    is_undeclared: bool,
 }
 
 impl Diagnostic {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Fault { message: message.into(), place: None, related: None, help: None }))
+        let (place, related, help, is_undeclared) = Default::default();
+        Self(Box::new(Fault { message: message.into(), place, related, help, is_undeclared }))
     }
 
     /// The cause, without place or remedy.
@@ -164,8 +167,15 @@ impl Diagnostic {
     }
 
     pub(crate) fn help(mut self, remedy: impl Into<String>) -> Self {
-        self.0.help = Some(remedy.into());
+        (self.0.help, self.0.is_undeclared) = (Some(remedy.into()), false);
         self
+    }
+
+    /// Makes the remedy a declaration, written like this.
+    pub(crate) fn declare(self, how: &str) -> Self {
+        let mut fault = self.help(format!("declare it, {how}"));
+        fault.0.is_undeclared = true;
+        fault
     }
 
     /// Adds a remark to the cause, such as the point of a sweep at which it arose.
@@ -197,7 +207,7 @@ impl From<FileError> for Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Fault { message, place, related, help } = &*self.0;
+        let Fault { message, place, related, help, .. } = &*self.0;
         let mut group = Group::with_title(Level::ERROR.primary_title(message));
         let mut related = related.as_ref();
         if let Some(place) = place {
@@ -232,10 +242,13 @@ impl Diagnostics {
         self.0.iter()
     }
 
-    /// The first cause and its remedy, for a message that has a place of its own.
-    pub(crate) fn in_brief(&self) -> String {
-        let parts = self.0.iter().take(1).flat_map(|it| [Some(&it.0.message), it.0.help.as_ref()]);
-        parts.flatten().cloned().collect::<Vec<_>>().join("; ")
+    /// The first cause and its remedy, for a text that has a place of its own and, in `declaring`,
+    /// its own way to declare a name.
+    pub(crate) fn in_brief(&self, declaring: &str) -> String {
+        let parts = self.0.iter().take(1).flat_map(|it| {
+            [Some(it.message()), if it.0.is_undeclared { Some(declaring) } else { it.remedy() }]
+        });
+        parts.flatten().collect::<Vec<_>>().join("; ")
     }
 
     /// Adds a fault, unless its place has one already: the members of a family fail alike.

@@ -57,6 +57,12 @@ pub(crate) struct Symbol {
 }
 
 impl Symbol {
+    /// What each of its parts declares.
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        let alone = self.parts.is_empty().then_some(&self.target);
+        self.parts.iter().map(|part| &part.target).chain(alone)
+    }
+
     pub fn spelled(&self) -> &str {
         self.target.name.spelled()
     }

@@ -275,14 +275,14 @@ impl<'a> Checker<'a> {
         let declared = self.model.symbols.iter().flat_map(spellings);
         let bound = self.bound.iter().map(|(key, _)| key.as_str());
         let measures = MEASURES.into_iter().filter(|_| self.in_measure);
-        let error = error.help(format!("declare it, as in `param {spelled} = 1`"));
+        let error = error.declare(&format!("as in `param {spelled} = 1`"));
         match key {
             "ln" => error.help("the natural logarithm is `log`"),
             "mod" => error.help("a remainder is `a - b*floor(a/b)`"),
             _ if MEASURES.contains(&key) => {
                 error.help("a measure stands only at the outside of a --measure")
             }
-            "e" => error.help("declare it, or write `exp(x)` for e^x"),
+            "e" => error.declare("or write `exp(x)` for e^x"),
             _ => error.suggest(key, declared.chain(bound).chain(measures).chain(Function::names())),
         }
     }

@@ -1,7 +1,8 @@
 //! Edge lists: a link on each line.
 
-use std::collections::HashSet;
 use std::path::Path;
+
+use rustc_hash::FxHashSet;
 
 use super::listing::{END_NAMES, ListedLink, ListedNode, Listing, names_link_ends};
 use crate::table::{Dialect, FileError, Row, Sheet, is_number};
@@ -25,7 +26,7 @@ pub(super) fn read(path: &Path) -> Result<Listing, FileError> {
     }
 
     let mut listing = Listing::default();
-    let mut seen = HashSet::new();
+    let mut seen = FxHashSet::default();
     for row in &sheet.rows {
         for id in [row.cell(0), row.cell(1)] {
             // An id like `2 3` is two cells with another separator between them.

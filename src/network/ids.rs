@@ -1,7 +1,8 @@
 //! What files and messages call the nodes.
 
-use std::collections::HashMap;
 use std::path::Path;
+
+use rustc_hash::FxHashMap;
 
 use crate::table::{FileError, suggestion};
 
@@ -11,7 +12,7 @@ pub(super) enum Ids {
     /// From 1 to this many.
     Numbered(usize),
     /// As a file gives them.
-    Named { ids: Vec<String>, nodes: HashMap<String, u32> },
+    Named { ids: Vec<String>, nodes: FxHashMap<String, u32> },
 }
 
 impl Ids {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Network;
 use super::listing::{
-    ListedLink, ListedNode, Listing, names_link_ends, refuse_repeats, row_values,
+    END_NAMES, ListedLink, ListedNode, Listing, names_link_ends, refuse_repeats, row_values,
 };
 use crate::table::{Dialect, FileError, Row, Sheet, header_above};
 
@@ -25,12 +25,28 @@ impl Network {
             return Err(sheet.error(sheet.top(), message));
         }
         sheet.check_width(sheet.names().len())?;
+        if let Some(name) = self.misplaced_id(&sheet) {
+            let message = format!("`{name}` is out of place; put `id`, or `source,target`, first");
+            return Err(sheet.error(sheet.top(), message));
+        }
         let listing = if names_link_ends(sheet.top()) {
             self.list_links(&sheet)?
         } else {
             self.list_nodes(&sheet)?
         };
         self.add_attributes(csv, listing)
+    }
+
+    /// A later column that names nodes, if the first does not.
+    fn misplaced_id<'a>(&self, sheet: &'a Sheet) -> Option<&'a String> {
+        let is_keyed = sheet.rows.iter().all(|row| self.ids.node(row.cell(0)).is_some());
+        let names_nodes = |name: &&String| {
+            END_NAMES.as_flattened().iter().chain(&["id"]).any(|it| name.eq_ignore_ascii_case(it))
+        };
+        sheet.names()[1..]
+            .iter()
+            .find(names_nodes)
+            .filter(|_| !is_keyed && !names_link_ends(sheet.top()))
     }
 
     fn list_nodes(&self, sheet: &Sheet) -> Result<Listing, FileError> {

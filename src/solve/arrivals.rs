@@ -58,7 +58,7 @@ impl Arrivals {
         let time = self.latest.time + exponential() / self.rate;
         let size = match self.size {
             Size::Constant(size) => size,
-            Size::Geometric { mean } => 1.0 + (exponential() / -(-1.0 / mean).ln_1p()).floor(),
+            Size::Geometric { mean } => Size::geometric(mean, exponential()),
             Size::Exponential { mean } => mean * exponential(),
             Size::Uniform(low, high) => low + (high - low) * self.random.random::<f64>(),
         };

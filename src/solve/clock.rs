@@ -1,9 +1,9 @@
 //! The time of a solve, and the length of its steps.
 //!
-//! Most steps are routine: accepted, and passing nothing. All that such a step needs is here, free
+//! Most steps are routine: accepted, and passing nothing but output times. All that such a step needs is here, free
 //! of branches, so that a batch can do it for all its lanes as vectors.
 
-use crate::tape::Row;
+use crate::tape::per_lane;
 
 /// No step is longer than this share of the model's time span, or of the time so far.
 const LONGEST_STEP: f64 = 0.05;
@@ -14,6 +14,12 @@ const ULPS: f64 = 16.0;
 /// The most that a step grows, and shrinks, at once.
 const GROWTH: f64 = 10.0;
 const SHRINKAGE: f64 = 0.1;
+
+/// A step may grow by this, whatever the error of the last but one.
+const CREEP: f64 = 1.1;
+
+/// Steps aim at this share of the longest. At equal error, that takes the fewest evaluations.
+pub const SAFETY: f64 = 0.8;
 
 /// The powers of a step's error that the controller needs. They are worked out apart from it, so
 /// that a batch can do so for all lanes at once.
@@ -33,33 +39,9 @@ impl Powers {
     }
 }
 
-macro_rules! clock {
-    ($($(#[$doc:meta])* $field:ident,)*) => {
-        /// The clock of one lane or, with rows for numbers, of a batch.
-        #[derive(Clone, Copy, Default)]
-        pub struct Clock<T = f64> {
-            $($(#[$doc])* pub $field: T,)*
-        }
-
-        impl<const L: usize> Clock<Row<L>> {
-            pub fn zeros() -> Self {
-                Self { $($field: [0.0; L],)* }
-            }
-
-            #[inline(always)]
-            pub fn get(&self, lane: usize) -> Clock {
-                Clock { $($field: self.$field[lane],)* }
-            }
-
-            #[inline(always)]
-            pub fn set(&mut self, lane: usize, clock: &Clock) {
-                $(self.$field[lane] = clock.$field;)*
-            }
-        }
-    };
-}
-
-clock! {
+per_lane! {
+    /// The clock of one lane or, with rows for numbers, of a batch.
+    Clock:
     time,
     /// Where the planned step ends.
     target,
@@ -71,6 +53,7 @@ clock! {
     growth,
     steps,
     evaluations,
+    jacobians,
     start,
     end,
     span,
@@ -78,6 +61,7 @@ clock! {
     time_scale,
     /// The next time at which something is known to happen.
     stop,
+    next_row,
     shortest_lag,
     /// A step that is longer than the shortest delay pays only from this length on.
     worthwhile,
@@ -134,17 +118,19 @@ impl Clock {
     /// Counts the planned step, and proposes the next by proportional-integral control (Gustafsson, 1991).
     #[inline(always)]
     pub fn accept(&mut self, powers: Powers) {
-        let factor = 0.9 * powers.now * self.memory;
+        let factor = SAFETY * powers.now * self.memory;
         // A step that a breakpoint cut short says nothing against the length that was proposed.
         let least = if factor < 1.0 { 0.0 } else { self.proposal };
         self.proposal = larger(self.length() * smaller(factor, self.growth), least);
-        (self.memory, self.growth, self.steps) = (powers.later, GROWTH, self.steps + 1.0);
+        // An error that is small only as it changes sign would invite a step that fails.
+        self.growth = smaller(larger(SAFETY * powers.now, CREEP), GROWTH);
+        (self.memory, self.steps) = (powers.later, self.steps + 1.0);
     }
 
     /// After a step whose error is above 1, or is NaN.
     pub fn reject(&mut self, error: f64, error_order: f64) {
         let factor = if error.is_finite() {
-            0.9 * rough_exp2(-rough_log2(error) / error_order)
+            SAFETY * rough_exp2(-rough_log2(error) / error_order)
         } else {
             0.25
         };

@@ -6,19 +6,16 @@ use super::dense::{Dense, Strided};
 use super::failure::{Cause, Failure, Solved};
 use super::machine::{Machine, Side};
 use super::polynomial::first_negative;
-use super::probe::{Probe, is_instant};
+use super::probe::{FAR, Leeway, Probe, SHAPE, is_instant};
 use super::switches::Interval;
 use crate::compile::Watched;
-
-/// A value whose highest term is below this share of its range has the shape of its polynomial.
-const SHAPE: f64 = 1e-3;
 
 /// Crossings of one value between looks at their pace, and the most that a solve may need.
 const BURST: u32 = 50;
 const MOST_CROSSINGS: f64 = 1e7;
 
 pub struct Crossings<'a> {
-    probe: Probe<'a>,
+    pub probe: Probe<'a>,
     records: Vec<Record>,
     /// The values that leave in the present stretch.
     leaving: Vec<usize>,
@@ -44,6 +41,24 @@ impl<'a> Crossings<'a> {
         let guards = &machine.program.guards;
         let records = vec![Record::default(); guards.outputs()];
         Self { probe: Probe::new(guards, first_step), records, leaving: Vec::new() }
+    }
+
+    /// Says what the values may do in steps that are not searched.
+    pub fn grant(&mut self, intervals: &[Interval]) {
+        let leeway = |(interval, record): (&Interval, &Record)| Leeway {
+            largest: record.peak,
+            ..Leeway::within(interval.lower, interval.upper.next_down(), 1e-14 * record.peak)
+        };
+        self.probe.leeways.clear();
+        self.probe.leeways.extend(intervals.iter().zip(&self.records).map(leeway));
+        self.probe.longest_unseen = 1.5 * self.probe.reach;
+    }
+
+    /// Takes in what was kept of those steps.
+    pub fn catch_up(&mut self) {
+        for (record, leeway) in self.records.iter_mut().zip(&self.probe.leeways) {
+            record.peak = leeway.largest;
+        }
     }
 
     /// The first time at which some value has just left its interval.
@@ -78,7 +93,7 @@ impl<'a> Crossings<'a> {
             self.probe.trust(&stretch, worst);
             if let Some((reaches, beyond, value)) = earliest
                 && let Some(time) =
-                    self.locate(machine, step, intervals, &stretch, [reaches, beyond])
+                    self.locate(machine, step, intervals, &stretch, value, [reaches, beyond])
             {
                 return self.count(machine, value, time).map(|()| Some(time));
             }
@@ -110,7 +125,7 @@ impl<'a> Crossings<'a> {
         let record = &mut self.records[value];
         record.peak = record.peak.max(glance.size());
         let clearance = (glance.lowest - interval.lower).min(interval.upper - glance.highest);
-        if clearance > 20.0 * glance.range() {
+        if clearance > FAR * glance.range() {
             return Finding::Stays(if glance.error <= 1e-13 * record.peak { 0.0 } else { 0.01 });
         }
         // Both sides of a kink agree near it, so rounding about one is not worth a stop.
@@ -126,6 +141,9 @@ impl<'a> Crossings<'a> {
             return Finding::Stays(share);
         }
         let (polynomial, mut monotone_from) = (self.probe.points.fit(samples), 0.0);
+        if polynomial.hull().into_iter().all(|end| interval.margin(end) > 4.0 * glance.error) {
+            return Finding::Stays(share);
+        }
         let is_exact = glance.error <= rounding + machine.rtol * glance.range();
         for turn in polynomial.turns() {
             let there = polynomial.value(turn);
@@ -135,7 +153,11 @@ impl<'a> Crossings<'a> {
             }
             if margin < -noise {
                 let bound = if there < interval.lower { interval.lower } else { interval.upper };
-                return Finding::Leaves(polynomial.reaches(bound, monotone_from, turn), turn);
+                let width = (0.01 * glance.error / glance.range()).max(1e-16);
+                return Finding::Leaves(
+                    polynomial.nears(bound, [monotone_from, turn], width),
+                    turn,
+                );
             }
             monotone_from = turn;
         }
@@ -149,6 +171,7 @@ impl<'a> Crossings<'a> {
         step: &Dense,
         intervals: &[Interval],
         stretch: &Range<f64>,
+        first: usize,
         fractions: [f64; 2],
     ) -> Option<f64> {
         let length = stretch.end - stretch.start;
@@ -166,8 +189,10 @@ impl<'a> Crossings<'a> {
         };
         // Steps outward from the guess, ever further, until the crossing is bracketed.
         let earliest = stretch.start.max(step.start + width).min(step.end);
-        let (mut time, mut stride) = (guess.max(earliest), width);
+        let mut time = guess.max(earliest);
         let mut value = margin(time);
+        let wait = value.abs() * length / self.probe.of(first).1.range();
+        let mut stride = if wait < length { width.max(2.0 * wait) } else { width };
         let (is_inside, limit) =
             if value >= 0.0 { (true, beyond.max(earliest)) } else { (false, earliest) };
         while time != limit {

@@ -42,6 +42,11 @@ impl Cycles {
         }
     }
 
+    /// Which way the signal is going, and the time and the value that it has come to.
+    pub fn course(&self) -> Option<(f64, (f64, f64))> {
+        Some((self.direction, self.extreme?))
+    }
+
     /// The period and the rate of decay, if there has been a whole cycle.
     pub fn estimate(&self) -> Option<[f64; 2]> {
         let last = self.turns.len().checked_sub(1).filter(|&last| last >= 2)?;

@@ -52,19 +52,20 @@ impl Dense<'_> {
         (time - self.start) / self.unit
     }
 
+    /// One state at several fractions.
     #[inline(always)]
-    pub fn value(&self, state: usize, theta: f64) -> f64 {
-        self.values([state], theta)[0]
+    pub fn values_of<const N: usize>(&self, state: usize, fractions: [f64; N]) -> [f64; N] {
+        self.values([state; N], fractions)
     }
 
     /// Several sums side by side take no longer than one.
     #[inline(always)]
-    fn values<const N: usize>(&self, states: [usize; N], theta: f64) -> [f64; N] {
+    fn values<const N: usize>(&self, states: [usize; N], fractions: [f64; N]) -> [f64; N] {
         let Strided { values, stride } = self.coefficients;
         let mut sums = [0.0; N];
         for power in (0..self.degree).rev() {
             let terms = &values[power * self.width * stride..];
-            sums = each!(|i| (sums[i] + terms[states[i] * stride]) * theta);
+            sums = each!(|i| (sums[i] + terms[states[i] * stride]) * fractions[i]);
         }
         each!(|i| sums[i] + self.before.get(states[i]))
     }
@@ -77,7 +78,7 @@ impl Dense<'_> {
         let (theta, count) = (self.fraction(time).max(0.0), out.len());
         for first in (0..count).step_by(4) {
             let states = [0, 1, 2, 3].map(|offset| (first + offset).min(count - 1));
-            for (state, value) in states.into_iter().zip(self.values(states, theta)) {
+            for (state, value) in states.into_iter().zip(self.values(states, [theta; 4])) {
                 out[state] = value;
             }
         }

@@ -1,10 +1,10 @@
 //! Runs jobs to their ends, on lanes where that pays.
 
 use super::batch::Batch;
-use super::implicit::Radau;
 use super::job::{Job, Outcome};
 use super::jumps::Jumps;
 use super::lane::Lane;
+use super::linear::SMALL;
 use super::lockstep::{Leaving, Lockstep};
 use super::machine::Machine;
 use super::options::{Options, Stepper};
@@ -12,7 +12,7 @@ use super::propensities::FEW;
 use super::recorder::Recorder;
 use crate::compile::{Program, Rows};
 use crate::interrupt;
-use crate::tape::{WIDTH, places};
+use crate::tape::{WIDTH, has_lanes, places};
 
 /// With fewer lanes than this in use, solving them one by one is faster.
 const FEWEST_LANES: usize = 5;
@@ -38,34 +38,40 @@ pub fn solve_many(program: &Program, options: &Options, jobs: &[Job]) -> Vec<Out
     let outcomes = jobs.iter().map(|_| Outcome::default()).collect();
     let mut queue = Queue {
         jobs: jobs.iter().enumerate(),
-        started: Vec::new(),
-        without_series: Vec::new(),
+        waiting: Default::default(),
         outcomes,
         alone: Alone::new(program, options),
     };
     match program.jumps() {
-        _ if jobs.len() < FEWEST_LANES => {}
+        _ if jobs.len() < FEWEST_LANES || !has_lanes() => {}
         Some((reactions, code)) if reactions.len() <= FEW => {
-            queue.share::<WIDTH>(
-                || Box::new(Jumps::<WIDTH>::new(program, reactions, code)),
-                NARROW + 1,
-            );
-            queue.share::<NARROW>(|| Box::new(Jumps::<NARROW>::new(program, reactions, code)), 3);
+            let stepper = Stepper::RungeKutta;
+            queue.share::<WIDTH, _>(stepper, NARROW + 1, || {
+                Jumps::<WIDTH>::new(program, reactions, code)
+            });
+            queue.share::<NARROW, _>(stepper, 3, || Jumps::<NARROW>::new(program, reactions, code));
         }
         None if program.suits_lanes() => {
-            let batch =
-                |stepper| move || Box::new(Batch::<WIDTH>::new(program, options, stepper)) as _;
-            if options.first_stepper(program) == Stepper::Taylor {
-                queue.share::<WIDTH>(batch(Stepper::Taylor), FEWEST_LANES);
-                queue.finish_rest();
-                queue.started = std::mem::take(&mut queue.without_series);
+            let mut next = Some(options.first_stepper(program));
+            while let Some(stepper) = next.filter(|&stepper| serves_many(program, stepper)) {
+                let batch = || Batch::<WIDTH>::new(program, options, stepper);
+                queue.share::<WIDTH, _>(stepper, FEWEST_LANES, batch);
+                next = Stepper::ALL.into_iter().find(|&stepper| {
+                    queue.waiting[stepper as usize].len() >= FEWEST_LANES
+                        && serves_many(program, stepper)
+                });
             }
-            queue.share::<WIDTH>(batch(Stepper::RungeKutta), FEWEST_LANES);
         }
         _ => {}
     }
     queue.finish_rest();
     queue.outcomes
+}
+
+/// Whether a stepper can serve several solves at once.
+fn serves_many(program: &Program, stepper: Stepper) -> bool {
+    let is_plain = || program.jacobian().is_some_and(|jacobian| jacobian.tangent.suits_lanes());
+    stepper != Stepper::Radau || (program.layout.states <= SMALL && is_plain())
 }
 
 /// How many rows a job writes at its output times.
@@ -82,67 +88,65 @@ pub fn planned_rows(program: &Program, options: &Options, job: &Job) -> usize {
 /// Jobs that wait for a lane, and the outcomes of those that are done.
 struct Queue<'a, 'j> {
     jobs: std::iter::Enumerate<std::slice::Iter<'j, Job<'j>>>,
-    /// Lanes that were left over when too few shared a batch.
-    started: Vec<(usize, Box<Lane<'a>>)>,
-    /// Lanes that the Taylor method has given up.
-    without_series: Vec<(usize, Box<Lane<'a>>)>,
+    /// By their steppers, the lanes that have turned to another, or were too few to share a batch.
+    waiting: [Vec<(usize, Box<Lane<'a>>)>; Stepper::ALL.len()],
     outcomes: Vec<Outcome>,
     alone: Alone<'a>,
 }
 
 impl<'a> Queue<'a, '_> {
-    fn next_lane(&mut self) -> Option<(usize, Box<Lane<'a>>)> {
-        while self.started.is_empty() {
+    /// The next lane for a stepper.
+    fn next_lane(&mut self, stepper: Stepper) -> Option<(usize, Box<Lane<'a>>)> {
+        while self.waiting[stepper as usize].is_empty() {
             let (index, job) = self.jobs.next()?;
             match Lane::start(self.alone.program, self.alone.options, job) {
-                Ok(lane) if lane.stepper == Stepper::Radau => self.finish_alone(index, lane),
-                Ok(lane) => return Some((index, lane)),
+                Ok(lane) => self.waiting[lane.stepper as usize].push((index, lane)),
                 Err(outcome) => self.outcomes[index] = outcome,
             }
         }
-        self.started.pop()
-    }
-
-    fn finish_alone(&mut self, index: usize, lane: Box<Lane<'a>>) {
-        self.outcomes[index] = self.alone.finish(lane, &mut |_, _| true);
+        self.waiting[stepper as usize].pop()
     }
 
     fn finish_rest(&mut self) {
-        while let Some((index, lane)) = self.next_lane() {
-            self.finish_alone(index, lane);
+        let Alone { program, options, .. } = self.alone;
+        for (index, lane) in std::mem::take(&mut self.waiting).into_iter().flatten() {
+            self.outcomes[index] = self.alone.finish(lane, &mut |_, _| true);
+        }
+        for (index, job) in &mut self.jobs {
+            self.outcomes[index] = Lane::start(program, options, job)
+                .map_or_else(|outcome| outcome, |lane| self.alone.finish(lane, &mut |_, _| true));
         }
     }
 
     /// Solves on `L` lanes, refilling each as it ends, while at least `fewest` are in use.
-    fn share<const L: usize>(
+    fn share<const L: usize, M: Lockstep<'a>>(
         &mut self,
-        method: impl FnOnce() -> Box<dyn Lockstep<'a> + 'a>,
+        stepper: Stepper,
         fewest: usize,
+        method: impl FnOnce() -> M,
     ) {
-        if self.jobs.len() + self.started.len() < fewest {
+        if self.jobs.len() + self.waiting[stepper as usize].len() < fewest {
             return;
         }
-        let (mut method, all) = (method(), u32::MAX >> (32 - L));
+        let (mut method, all) = (Box::new(method()), u32::MAX >> (32 - L));
         let (mut job_in, mut vacant) = ([0; L], all);
         loop {
             for place in places(vacant) {
-                let Some((index, lane)) = self.next_lane() else { break };
+                let Some((index, lane)) = self.next_lane(stepper) else { break };
                 (job_in[place], vacant) = (index, vacant & !(1 << place));
                 method.insert(place, lane);
             }
             if ((all & !vacant).count_ones() as usize) < fewest {
-                return self.started.extend(
-                    places(all & !vacant).map(|place| (job_in[place], method.remove(place))),
-                );
+                let rest = places(all & !vacant).map(|place| (job_in[place], method.remove(place)));
+                return self.waiting[stepper as usize].extend(rest);
             }
             interrupt::spend(L * self.alone.program.registers);
             let Leaving { done, unsuited } = method.step();
             for place in places(done | unsuited) {
                 let (index, mut lane) = (job_in[place], method.remove(place));
-                match lane.stepper {
-                    _ if done & 1 << place != 0 => self.outcomes[index] = lane.finish(),
-                    Stepper::RungeKutta => self.without_series.push((index, lane)),
-                    _ => self.finish_alone(index, lane),
+                match done & 1 << place {
+                    0 => self.waiting[lane.stepper as usize].push((index, lane)),
+                    _ => self.outcomes[index] = lane.finish(),
                 }
                 vacant |= 1 << place;
             }
@@ -155,12 +159,12 @@ struct Alone<'a> {
     program: &'a Program,
     options: &'a Options,
     /// By their steppers.
-    explicit: [Option<Box<dyn Lockstep<'a> + 'a>>; 2],
+    methods: [Option<Box<dyn Lockstep<'a> + 'a>>; Stepper::ALL.len()],
 }
 
 impl<'a> Alone<'a> {
     fn new(program: &'a Program, options: &'a Options) -> Self {
-        Self { program, options, explicit: [None, None] }
+        Self { program, options, methods: Default::default() }
     }
 
     fn finish(&mut self, mut lane: Box<Lane<'a>>, drain: Drain) -> Outcome {
@@ -176,19 +180,8 @@ impl<'a> Alone<'a> {
             }
         };
         loop {
-            if let Some(jacobian) =
-                (lane.stepper == Stepper::Radau).then(|| program.jacobian()).flatten()
-            {
-                let mut radau = Radau::new(&mut lane, jacobian);
-                while lane.stepper == Stepper::Radau {
-                    if radau.step(&mut lane) || !is_wanted(&mut lane) {
-                        return lane.finish();
-                    }
-                }
-                radau.hand_back(&mut lane);
-            }
             let method =
-                self.explicit[lane.stepper as usize].get_or_insert_with(|| match program.jumps() {
+                self.methods[lane.stepper as usize].get_or_insert_with(|| match program.jumps() {
                     Some((reactions, code)) => Box::new(Jumps::<1>::new(program, reactions, code)),
                     None => Box::new(Batch::<1>::new(program, options, lane.stepper)),
                 });

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::clock::{Powers, larger, resolution};
+use super::clock::{larger, resolution};
 use super::foresight::Foresight;
 use super::history::History;
 use super::steps::{Bench, Steps, Trial, in_turns, put, turn};
@@ -156,20 +156,7 @@ impl<'a, const L: usize> RungeKutta<'a, L> {
         }
         clocks.evaluations = each!(|i| clocks.evaluations[i] + last as f64);
         let [errors, magnitudes] = self.errors(steps, program.controlled(), &lengths);
-        let mut powers = [[0.0; L]; 2];
-        for i in 0..L {
-            Powers { now: powers[0][i], later: powers[1][i] } = Powers::of(errors[i], error_order);
-        }
-        Trial {
-            starts,
-            ends,
-            units: lengths,
-            errors,
-            error_order,
-            magnitudes,
-            furthest: lanes.furthest(),
-            powers,
-        }
+        Trial::judged(clocks, [errors, magnitudes, lanes.furthest()], error_order)
     }
 
     /// Writes the states at which `stage` is evaluated, as many as there are `before` the step.

@@ -107,7 +107,7 @@ const CHECKUP_INTERVAL: u64 = 32;
 /// The count of steps at the next look. A short solve is not worth one.
 #[inline]
 pub fn next_checkup(steps: u64) -> u64 {
-    (steps + 1).next_multiple_of(CHECKUP_INTERVAL).max(4 * CHECKUP_INTERVAL)
+    (steps + 1).next_multiple_of(CHECKUP_INTERVAL).max(2 * CHECKUP_INTERVAL)
 }
 
 /// Decides when the other kind of method would be cheaper. Each change doubles the evidence that
@@ -131,9 +131,9 @@ impl Stiffness {
         self.weigh(share > 0.3, weight)
     }
 
-    /// After an implicit step, whose length times a bound on the fastest rate is `reach`.
+    /// After implicit steps, of which the last had this length times a bound on the fastest rate.
     pub fn wants_explicit(&mut self, reach: f64) -> bool {
-        self.weigh(reach < 10.0, 4)
+        self.weigh(reach < 10.0, 4 * CHECKUP_INTERVAL)
     }
 
     fn weigh(&mut self, favours_change: bool, weight: u64) -> bool {

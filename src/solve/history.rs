@@ -81,6 +81,11 @@ impl<'a> History<'a> {
         }
     }
 
+    /// The highest degree that it has room for.
+    pub fn degree(&self) -> usize {
+        ((self.stride - COEFFICIENTS) / self.stored.len().max(1)).saturating_sub(1)
+    }
+
     /// Makes room for a method of a higher degree.
     pub fn widen(&mut self, degree: usize) {
         let (old, stride) = (self.stride, COEFFICIENTS + (degree + 1) * self.stored.len());
@@ -243,21 +248,15 @@ impl<'a> History<'a> {
         let width = self.stored.len();
         let (record, theta) = self.find(cursor, time, anchor);
         match derivative {
-            0 => horner(record, channel, width, theta),
+            0 => horner(record, channel, width, &[time])[0],
             order => derivative_of(record, channel, width, theta, order.into()),
         }
     }
 
     /// A channel as the last step has it, or would have if it went on.
     #[inline(always)]
-    pub fn latest(&self, channel: usize, time: f64) -> f64 {
-        let record = &self.ring[self.newest..][..self.stride];
-        horner(
-            record,
-            channel,
-            self.stored.len(),
-            fraction(time, record[FROM], record[INVERSE_LENGTH]),
-        )
+    pub fn latest<const N: usize>(&self, channel: usize, times: [f64; N]) -> [f64; N] {
+        horner(&self.ring[self.newest..][..self.stride], channel, self.stored.len(), &times)
     }
 
     /// One channel at several times. They mostly lie in a step or two, so each of those is
@@ -274,13 +273,7 @@ impl<'a> History<'a> {
             anchors.iter().fold(self.furthest, |latest, &anchor| larger(anchor, latest));
         while let Some(first) = places(pending).next() {
             let (record, _) = self.find(read.cursor, times[first], anchors[first]);
-            let theta: [f64; N] =
-                each!(|i| fraction(times[i], record[FROM], record[INVERSE_LENGTH]));
-            let (mut sum, mut index) = ([0.0; N], record.len() + read.channels[0] as usize);
-            while index >= COEFFICIENTS + width {
-                index -= width;
-                sum = each!(|i| sum[i] * theta[i] + record[index]);
-            }
+            let sum = horner(record, read.channels[0] as usize, width, times);
             let holds = |i: usize| (record[FROM] <= anchors[i]) & (anchors[i] < record[UNTIL]);
             values = each!(|i| if holds(i) { sum[i] } else { values[i] });
             values[first] = sum[first];
@@ -293,7 +286,7 @@ impl<'a> History<'a> {
     pub fn locate(&mut self, read: &Read, time: f64, anchor: f64) -> Stored {
         let (width, (_, theta)) = (self.stored.len(), self.find(read.cursor, time, anchor));
         let first = self.cursors[read.cursor] + COEFFICIENTS + read.channels[0] as usize;
-        Stored { first, width, degree: (self.stride - COEFFICIENTS) / width - 1, theta }
+        Stored { first, width, degree: self.degree(), theta }
     }
 
     pub fn ring(&self) -> &[f64] {
@@ -334,12 +327,19 @@ impl<'a> History<'a> {
     }
 }
 
+/// One of the `width` channels of a record, at several times.
 #[inline(always)]
-fn horner(record: &[f64], channel: usize, width: usize, theta: f64) -> f64 {
-    let (mut sum, mut index) = (0.0, record.len() + channel);
+fn horner<const N: usize>(
+    record: &[f64],
+    channel: usize,
+    width: usize,
+    times: &[f64; N],
+) -> [f64; N] {
+    let theta: [f64; N] = each!(|i| fraction(times[i], record[FROM], record[INVERSE_LENGTH]));
+    let (mut sum, mut index) = ([0.0; N], record.len() + channel);
     while index >= COEFFICIENTS + width {
         index -= width;
-        sum = sum * theta + record[index];
+        sum = each!(|i| sum[i] * theta[i] + record[index]);
     }
     sum
 }

@@ -1,28 +1,18 @@
-//! The five-stage Radau IIA method, of order 9, for stiff equations (Hairer and Wanner, 1999).
+//! A step of the Radau IIA method of order 9, for stiff equations (Hairer and Wanner, 1999), on all
+//! lanes at once.
 //!
 //! Its collocation polynomial is its dense output. That is what rows and delays read, so the error
 //! is judged within the step as well as at its start.
 
-use std::sync::LazyLock;
-
-use nalgebra::{Complex, SMatrix, SVector};
-
-use super::clock::Powers;
-use super::dense::{Dense, Strided, largest};
-use super::lane::{Attempt, Lane, Next};
-use super::linear::{Factors, Linearization};
+use super::clock::larger;
+use super::factors::Pair;
+use super::lane::Prediction;
+use super::linear::Linearization;
 use super::machine::{Machine, Side};
-use super::options::Stepper;
+use super::radau::{NODES, SCHEME, STAGES};
+use super::steps::{Bench, Steps, Trial, scatter};
 use crate::compile::Jacobian;
-
-const STAGES: usize = 5;
-const NODES: [f64; STAGES] = [
-    0.057_104_196_114_517_68,
-    0.276_843_013_638_123_8,
-    0.583_590_432_368_916_8,
-    0.860_240_135_656_219_5,
-    1.0,
-];
+use crate::tape::{Choice, Row, Rows, each, mask, on_lanes, places};
 
 /// The error that is judged is that of the dense output.
 const ERROR_ORDER: f64 = 6.0;
@@ -30,313 +20,301 @@ const ERROR_ORDER: f64 = 6.0;
 /// Where the collocation polynomial strays furthest from a stiff solution.
 const WORST_FRACTION: f64 = 0.72;
 
-const SMALL_SYSTEM: usize = 16;
 const MOST_ITERATIONS: usize = 10;
 
 /// Stands for the error of a step whose iteration diverged. It about halves the step.
 const DIVERGED: f64 = 40.0;
 
-/// The stage equations fall apart into one real system and two complex ones.
-struct Mode {
-    eigenvalue: Complex<f64>,
-    /// Its share in each stage, doubled for a conjugate pair.
-    right: SVector<Complex<f64>, STAGES>,
-    left: SVector<Complex<f64>, STAGES>,
-}
-
-struct Scheme {
-    /// From the increments at the nodes to the coefficients of θ, θ² and so on.
-    fit: SMatrix<f64, STAGES, STAGES>,
-    /// The real one first.
-    modes: Vec<Mode>,
-}
-
-static SCHEME: LazyLock<Scheme> = LazyLock::new(|| {
-    type Square = SMatrix<f64, STAGES, STAGES>;
-    let powers = Square::from_fn(|node, power| NODES[node].powi(power as i32 + 1));
-    let fit = powers.try_inverse().expect("the nodes are distinct");
-    let slopes = Square::from_fn(|node, power| (power + 1) as f64 * NODES[node].powi(power as i32));
-    let differentiation = slopes * fit;
-    let mut eigenvalues: Vec<_> =
-        differentiation.complex_eigenvalues().iter().copied().filter(|z| z.im >= 0.0).collect();
-    eigenvalues.sort_by(|a, b| a.im.total_cmp(&b.im));
-    let mode = |eigenvalue: Complex<f64>| {
-        let shifted = differentiation.map(Complex::from)
-            - SMatrix::from_diagonal_element(eigenvalue * (1.0 + 1e-9));
-        // Inverse iteration gains nine digits a round.
-        let [right, left] = [shifted, shifted.transpose()].map(|matrix| {
-            let improve = |vector: SVector<Complex<f64>, STAGES>, _| {
-                matrix.lu().solve(&vector).expect("the shift is no eigenvalue").normalize()
-            };
-            (0..3).fold(SVector::repeat(Complex::from(1.0)), improve)
-        });
-        let copies = if eigenvalue.im == 0.0 { 1.0 } else { 2.0 };
-        Mode { eigenvalue, right: right * Complex::from(copies), left: left / left.dot(&right) }
-    };
-    Scheme { fit, modes: eigenvalues.into_iter().map(mode).collect() }
-});
-
-pub struct Radau<'a> {
-    linearization: Linearization<'a>,
-    /// For each mode, with the length of the step that they were made for.
-    factors: (Vec<Factors>, f64),
-    is_stale: bool,
-    before: Vec<[f64; 1]>,
-    slopes: Vec<[f64; 1]>,
-    after: Vec<[f64; 1]>,
-    coefficients: Vec<[f64; 1]>,
-    /// The start and the length of the step that the coefficients describe, if they predict the next.
-    known: Option<(f64, f64)>,
+pub struct Radau<'a, const L: usize> {
+    linearization: Linearization<'a, L>,
+    /// The start and the length of the step that the dense output describes, or NaN if it does not
+    /// predict the next.
+    known: [Row<L>; 2],
     /// By stage and then by state.
-    increments: Vec<f64>,
-    stage_slopes: Vec<f64>,
-    solved: Vec<Complex<f64>>,
+    increments: Rows<L>,
+    stage_slopes: Rows<L>,
+    /// By mode and then by state.
+    solved: Vec<Pair<L>>,
 }
 
-impl<'a> Radau<'a> {
-    /// Takes over a lane at its machine's states and its slopes.
-    pub fn new(lane: &mut Lane, jacobian: &'a Jacobian) -> Self {
-        lane.machine.past.history.widen(STAGES);
-        let states = lane.slopes.len();
-        let mut radau = Self {
-            linearization: Linearization::new(&lane.machine, jacobian),
-            factors: (Vec::new(), 0.0),
-            is_stale: true,
-            before: vec![[0.0]; states],
-            slopes: vec![[0.0]; states],
-            after: vec![[0.0]; states],
-            coefficients: vec![[0.0]; STAGES * states],
-            known: None,
-            increments: vec![0.0; STAGES * states],
-            stage_slopes: vec![0.0; STAGES * states],
-            solved: vec![Complex::default(); 3 * states],
-        };
-        radau.restart(lane);
-        radau
-    }
+/// The larger error, or NaN if either is.
+#[inline(always)]
+fn worse(a: f64, b: f64) -> f64 {
+    larger(a, b) + 0.0 * a
+}
 
-    fn restart(&mut self, lane: &Lane) {
-        self.before.as_flattened_mut().copy_from_slice(lane.machine.states());
-        self.slopes.as_flattened_mut().copy_from_slice(&lane.slopes);
-        (self.known, self.is_stale) = (None, true);
-    }
+/// The error of each lane that counts as the whole tolerance of a state.
+#[inline(always)]
+fn tolerance<const L: usize>(steps: &Steps<L>, state: usize) -> Row<L> {
+    let (old, new, floor) = (&steps.before[state], &steps.after[state], &steps.floors[state]);
+    each!(|i| steps.rtol[i].mul_add(larger(new[i].abs(), old[i].abs()), floor[i]))
+}
 
-    pub fn hand_back(&self, lane: &mut Lane) {
-        lane.machine.states_mut().copy_from_slice(self.before.as_flattened());
-        lane.slopes.copy_from_slice(self.slopes.as_flattened());
+/// The sum of one state's values at each stage or power, with these weights.
+#[inline(always)]
+fn weighted<const L: usize>(weights: [f64; STAGES], values: &[Row<L>], stride: usize) -> Row<L> {
+    let mut sum = [0.0; L];
+    for (index, weight) in weights.into_iter().enumerate() {
+        let value = &values[index * stride];
+        sum = each!(|i| weight.mul_add(value[i], sum[i]));
     }
+    sum
+}
 
-    /// Tries the lane's planned step. Gives whether the lane is done.
-    pub fn step(&mut self, lane: &mut Lane) -> bool {
-        let (start, end) = (lane.clock.time, lane.clock.target);
-        lane.machine.past.history.furthest = f64::MIN;
-        let error = self.attempt(lane).unwrap_or_else(|error| {
-            (self.known, self.is_stale) = (None, true);
-            error
-        });
-        let controlled = &self.after[..lane.machine.program.controlled()];
-        let magnitude = largest(controlled.as_flattened());
-        let attempt = Attempt {
-            step: self.dense(start, end),
-            error,
-            error_order: ERROR_ORDER,
-            powers: Powers::of(error, ERROR_ORDER),
-            magnitude,
-            furthest: lane.machine.past.history.furthest,
-            slopes: Strided::new(&self.slopes, 0),
-        };
-        let next = lane.judge(&attempt).unwrap_or_else(|| lane.advance(&attempt, [None; 2]));
-        match next {
-            Next::Proceed => {
-                std::mem::swap(&mut self.before, &mut self.after);
-                lane.machine.states_mut().copy_from_slice(self.before.as_flattened());
-                evaluate(lane, end, Side::Right, self.slopes.as_flattened_mut());
-            }
-            Next::Restart => self.restart(lane),
-            Next::Retry | Next::Done => return next == Next::Done,
+impl<'a, const L: usize> Radau<'a, L> {
+    pub fn new(jacobian: &'a Jacobian) -> Self {
+        let states = jacobian.layout.states;
+        Self {
+            linearization: Linearization::new(
+                jacobian,
+                SCHEME.modes.iter().map(|it| it.eigenvalue),
+            ),
+            known: [[f64::NAN; L]; 2],
+            increments: Rows::zeros(STAGES * states),
+            stage_slopes: Rows::zeros(STAGES * states),
+            solved: vec![[[0.0; L]; 2]; SCHEME.modes.len() * states],
         }
-        let reach = (end - start) * self.linearization.norm;
-        if lane.stiffness.as_mut().is_some_and(|stiffness| stiffness.wants_explicit(reach)) {
-            lane.turn_to(Stepper::RungeKutta);
-        }
-        false
     }
 
-    fn dense(&self, start: f64, end: f64) -> Dense<'_> {
-        let [before, after, coefficients] =
-            [&self.before, &self.after, &self.coefficients].map(|rows| Strided::new(rows, 0));
-        let (unit, width) = (end - start, self.before.len());
-        Dense { start, end, unit, degree: STAGES, before, after, coefficients, width }
+    pub fn steps(states: usize) -> Steps<L> {
+        Steps::new(states, 2, 1, STAGES, 0..states)
     }
 
-    /// The error of the step, or else what stands for it if the stages could not be solved.
-    fn attempt(&mut self, lane: &mut Lane) -> Result<f64, f64> {
-        let (start, end) = (lane.clock.time, lane.clock.target);
-        self.prepare_factors(lane).ok_or(DIVERGED)?;
-        self.predict(start, end - start);
-        // The end of a step is far more accurate than the tolerance, and Newton's method must not spoil that.
-        let (rtol, mut last_change) = (lane.machine.rtol, f64::INFINITY);
-        let allowed = rtol.sqrt().min(0.01).max(100.0 * f64::EPSILON / rtol);
-        for iteration in 0.. {
-            let change = self.iterate(lane);
-            let rate = change / last_change;
-            if !change.is_finite() {
-                return Err(f64::NAN);
-            } else if change <= 0.1 * allowed
-                || (iteration > 0 && rate < 1.0 && change * rate / (1.0 - rate) <= allowed)
-            {
-                self.is_stale = iteration > 1 && rate > 0.01;
-                break;
-            } else if iteration == MOST_ITERATIONS || (iteration > 1 && rate > 0.9) {
-                return Err(DIVERGED);
-            }
-            last_change = change;
-        }
-        self.known = Some((start, end - start));
-
-        let states = self.before.len();
-        let time = start + WORST_FRACTION * (end - start);
-        lane.machine.visit(&self.dense(start, end), time, Side::Left);
-        evaluate(lane, time, Side::Left, &mut self.stage_slopes[..states]);
-        self.stage_slopes[states..2 * states].copy_from_slice(self.slopes.as_flattened());
-        let errors = [(0, WORST_FRACTION), (states, 0.0)]
-            .map(|(at, theta)| self.defect(&lane.machine, at, theta, end - start));
-        Ok(if errors[0] < errors[1] { errors[1] } else { errors[0] })
+    /// Makes ready for a new lane.
+    pub fn prepare(&mut self, machine: &mut Machine, place: usize) {
+        machine.past.history.widen(STAGES);
+        self.linearization.prepare(machine, place);
     }
 
-    fn prepare_factors(&mut self, lane: &mut Lane) -> Option<()> {
-        let length = lane.clock.target - lane.clock.time;
-        if self.is_stale {
-            lane.machine.set_time(lane.clock.time, Side::Right);
-            lane.machine.states_mut().copy_from_slice(self.before.as_flattened());
-            self.linearization.update(&mut lane.machine, length);
-            lane.work.jacobians += 1;
+    /// Forgets a lane's last step, unless it brings one along.
+    pub fn restart(&mut self, steps: &mut Steps<L>, place: usize, last: Option<Prediction>) {
+        (self.known[0][place], self.linearization.is_stale) = (f64::NAN, true);
+        if let Some(Prediction { start, length, coefficients }) = last {
+            (self.known[0][place], self.known[1][place]) = (start, length);
+            scatter(&coefficients, &mut steps.coefficients, place);
         }
-        // Factors for another length slow Newton's method, which costs a small system more than new ones.
-        let slack = if self.before.len() <= SMALL_SYSTEM { 1e-9 } else { 0.1 };
-        if self.is_stale || (length / self.factors.1 - 1.0).abs() > slack {
-            let factors =
-                SCHEME.modes.iter().map(|mode| self.linearization.factor(mode.eigenvalue / length));
-            self.factors = (factors.collect::<Option<_>>()?, length);
+    }
+
+    pub fn prediction(&self, steps: &Steps<L>, place: usize) -> Prediction {
+        let coefficients = steps.coefficients.iter().map(|row| row[place]).collect();
+        Prediction { start: self.known[0][place], length: self.known[1][place], coefficients }
+    }
+
+    /// A bound on the fastest rate in a lane's equations.
+    pub fn fastest(&self, place: usize) -> f64 {
+        self.linearization.norm(place)
+    }
+
+    /// Takes the planned steps.
+    #[inline(never)]
+    pub fn attempt(&mut self, bench: &mut Bench<L>) -> Trial<L> {
+        on_lanes::<L, _>(
+            #[inline(always)]
+            || self.attempt_inline(bench),
+        )
+    }
+
+    #[inline(always)]
+    fn attempt_inline(&mut self, bench: &mut Bench<L>) -> Trial<L> {
+        let (starts, ends) = (bench.clocks.time, bench.clocks.target);
+        let lengths: Row<L> = each!(|i| ends[i] - starts[i]);
+        bench.lanes.forget_guesses();
+        self.linearization.refresh(bench, &lengths);
+        self.predict(&bench.steps, &starts, &lengths);
+        let mut trial = Trial::judged(&bench.clocks, [[0.0; L], [0.0; L], [f64::MIN; L]], 1.0);
+        self.converge(bench, &mut trial);
+        self.fit(&mut bench.steps);
+        let Trial { errors: setbacks, furthest, .. } = trial;
+        self.known = [each!(|i| if setbacks[i] == 0.0 { starts[i] } else { f64::NAN }), lengths];
+
+        let defects = self.defects(bench, &lengths);
+        let errors = each!(|i| if setbacks[i] == 0.0 { defects[i] } else { setbacks[i] });
+        bench.visit_end(&ends);
+        bench.program.rates.run(&mut bench.registers, bench.steps.slope_mut(1), &mut bench.lanes);
+        bench.clocks.evaluations = each!(|i| bench.clocks.evaluations[i] + 2.0);
+        let mut magnitudes = [0.0; L];
+        for value in &bench.steps.after[..bench.program.controlled()] {
+            magnitudes = each!(|i| larger(value[i].abs(), magnitudes[i]));
         }
-        Some(())
+        Trial::judged(&bench.clocks, [errors, magnitudes, furthest], ERROR_ORDER)
     }
 
     /// Starts the increments from the last polynomial, continued, or else from zero.
-    fn predict(&mut self, start: f64, length: f64) {
-        let Some((from, span)) =
-            self.known.filter(|&(from, span)| start + length < from + 4.0 * span)
-        else {
-            return self.increments.fill(0.0);
-        };
-        let mut increments = std::mem::take(&mut self.increments);
-        let (last, origin) = (self.dense(from, from + span), (start - from) / span);
-        for (increments, node) in increments.chunks_exact_mut(self.before.len()).zip(NODES) {
-            for (state, increment) in increments.iter_mut().enumerate() {
-                *increment =
-                    last.value(state, origin + node * length / span) - last.value(state, origin);
+    #[inline(always)]
+    fn predict(&mut self, steps: &Steps<L>, starts: &Row<L>, lengths: &Row<L>) {
+        let [from, span] = &self.known;
+        let is_near = Choice::of(mask!(L, |i| starts[i] + lengths[i] < from[i] + 4.0 * span[i]));
+        let origins: Row<L> = each!(|i| (starts[i] - from[i]) / span[i]);
+        let bases = &mut self.stage_slopes[..steps.states];
+        steps.states_at(&origins, bases);
+        for (increments, node) in self.increments.chunks_exact_mut(steps.states).zip(NODES) {
+            steps.states_at(&each!(|i| origins[i] + node * lengths[i] / span[i]), increments);
+            for (increment, base) in increments.iter_mut().zip(&*bases) {
+                let rise = each!(|i| increment[i] - base[i]);
+                *increment = [0.0; L];
+                is_near.update(increment, &rise);
             }
         }
-        self.increments = increments;
     }
 
-    /// One simplified Newton iteration. Gives the size of its change, in units of the tolerance.
-    fn iterate(&mut self, lane: &mut Lane) -> f64 {
-        let (start, end, states) = (lane.clock.time, lane.clock.target, self.before.len());
+    /// Solves for the stages by a simplified Newton iteration, which each lane leaves in its own
+    /// time. A lane in which that fails gets an error that stands for the failure.
+    #[inline(always)]
+    fn converge(&mut self, bench: &mut Bench<L>, trial: &mut Trial<L>) {
+        let (mut open, mut last_changes) = (mask!(L, |i| trial.units[i] > 0.0), [f64::INFINITY; L]);
+        // The end of a step is far more accurate than the tolerance, and must not be spoilt.
+        let rtol = bench.steps.rtol;
+        let allowed: Row<L> =
+            each!(|i| rtol[i].sqrt().min(0.01).max(100.0 * f64::EPSILON / rtol[i]));
+        for iteration in 0..=MOST_ITERATIONS {
+            self.evaluate_stages(bench, trial);
+            let (furthest, changes) = (bench.lanes.furthest(), self.correct(bench, trial, open));
+            let furthest = each!(|i| larger(furthest[i], trial.furthest[i]));
+            Choice::of(open).update(&mut trial.furthest, &furthest);
+            let overlapping = open & mask!(L, |i| trial.furthest[i] > trial.starts[i]);
+            if overlapping != 0 {
+                self.fit(&mut bench.steps);
+            }
+            for place in places(open).map(|place| place % L) {
+                bench.clocks.evaluations[place] += STAGES as f64;
+                let (change, allowed) = (changes[place], allowed[place]);
+                if overlapping & 1 << place != 0 && change.is_finite() {
+                    let history = &mut bench.lanes.at(place).machine.past.history;
+                    history.guess(&trial.dense(&bench.steps, place));
+                }
+                let rate = change / std::mem::replace(&mut last_changes[place], change);
+                let is_near =
+                    iteration > 0 && rate < 1.0 && change * rate <= allowed * (1.0 - rate);
+                trial.errors[place] = match () {
+                    () if !change.is_finite() => f64::NAN,
+                    () if change <= 0.1 * allowed || is_near => 0.0,
+                    () if iteration == MOST_ITERATIONS || (iteration > 1 && rate > 0.9) => DIVERGED,
+                    () => continue,
+                };
+                open &= !(1 << place);
+                self.linearization.is_stale =
+                    trial.errors[place] != 0.0 || (iteration > 1 && rate > 0.01);
+            }
+            bench.lanes.forget_guesses();
+            if open == 0 {
+                break;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn evaluate_stages(&mut self, bench: &mut Bench<L>, trial: &Trial<L>) {
+        let count = bench.steps.states;
         for (stage, node) in NODES.into_iter().enumerate() {
-            let own = stage * states..(stage + 1) * states;
-            let moved = self
-                .before
-                .iter()
-                .zip(&self.increments[own.clone()])
-                .map(|([value], increment)| value + increment);
-            lane.machine.states_mut().iter_mut().zip(moved).for_each(|(slot, value)| *slot = value);
-            evaluate(
-                lane,
-                if node == 1.0 { end } else { start + node * (end - start) },
-                Side::Left,
-                &mut self.stage_slopes[own],
-            );
-        }
-        let by_stage = |values: &[f64], state: usize| -> [f64; STAGES] {
-            std::array::from_fn(|stage| values[stage * states + state])
-        };
-        let project = |mode: &Mode, values: [f64; STAGES]| {
-            mode.left.iter().zip(values).map(|(weight, value)| weight * value).sum::<Complex<f64>>()
-        };
-        for ((mode, factors), solved) in
-            SCHEME.modes.iter().zip(&self.factors.0).zip(self.solved.chunks_exact_mut(states))
-        {
-            let shift = mode.eigenvalue / (end - start);
-            for (state, residual) in solved.iter_mut().enumerate() {
-                *residual = project(mode, by_stage(&self.stage_slopes, state))
-                    - shift * project(mode, by_stage(&self.increments, state));
+            let times = match node {
+                1.0 => trial.ends,
+                _ => each!(|i| trial.starts[i] + node * trial.units[i]),
+            };
+            let (states, steps) = bench.visit(&times, Side::Left);
+            let moves = steps.before.iter().zip(&self.increments[stage * count..]);
+            for (state, (start, increment)) in states.iter_mut().zip(moves) {
+                *state = each!(|i| start[i] + increment[i]);
             }
-            factors.solve(solved);
+            let slopes = &mut self.stage_slopes[stage * count..];
+            bench.program.rates.run(&mut bench.registers, slopes, &mut bench.lanes);
         }
-        let mut largest = 0.0;
-        for state in 0..states {
+    }
+
+    /// One Newton step in the `open` lanes. Gives its size, in units of the tolerance.
+    #[inline(always)]
+    fn correct(&mut self, bench: &mut Bench<L>, trial: &Trial<L>, open: u32) -> Row<L> {
+        let (steps, count) = (&mut bench.steps, bench.program.layout.states);
+        self.solve_modes(count, &trial.units);
+        let (open, mut largest) = (Choice::of(open), [0.0; L]);
+        for state in 0..count {
             // A state at rest, as on its bound, must not pick up the rounding of the others.
-            let rests =
-                by_stage(&self.stage_slopes, state) == [0.0; STAGES] && self.slopes[state] == [0.0];
-            let mut change = 0.0;
+            let (mut motion, mut change): (Row<L>, Row<L>) =
+                (each!(|i| steps.slopes[state][i].abs()), [0.0; L]);
+            for slope in self.stage_slopes[state..].iter().step_by(count) {
+                motion = each!(|i| motion[i] + slope[i].abs());
+            }
             for stage in 0..STAGES {
-                let parts = SCHEME.modes.iter().enumerate().map(|(index, mode)| {
-                    (mode.right[stage] * self.solved[index * states + state]).re
-                });
-                let increment = &mut self.increments[stage * states + state];
-                let step = if rests { -*increment } else { parts.sum() };
-                *increment += step;
-                change += step.abs();
+                let mut step = [0.0; L];
+                for (index, mode) in SCHEME.modes.iter().enumerate() {
+                    let ([re, im], share) =
+                        (&self.solved[index * count + state], mode.right[stage]);
+                    step = each!(|i| share.re.mul_add(re[i], (-share.im).mul_add(im[i], step[i])));
+                }
+                let increment = &mut self.increments[stage * count + state];
+                step = each!(|i| if motion[i] == 0.0 { -increment[i] } else { step[i] });
+                open.update(increment, &each!(|i| increment[i] + step[i]));
+                change = each!(|i| change[i] + step[i].abs());
             }
-            let increments = by_stage(&self.increments, state);
-            self.after[state] = [self.before[state][0] + increments[STAGES - 1]];
-            for (power, coefficient) in (SCHEME.fit * SVector::from(increments)).iter().enumerate()
-            {
-                self.coefficients[power * states + state] = [*coefficient];
+            let (increments, start) = (&self.increments[state..], &steps.before[state]);
+            steps.after[state] = each!(|i| start[i] + increments[(STAGES - 1) * count][i]);
+            if state < bench.program.controlled() {
+                let tolerance = tolerance(steps, state);
+                largest = each!(|i| worse(0.5 * change[i] / tolerance[i], largest[i]));
             }
-            largest = worse(largest, self.in_tolerances(&lane.machine, state, 0.5 * change));
-        }
-        if lane.machine.past.history.furthest > start && largest.is_finite() {
-            lane.machine.past.history.guess(&self.dense(start, end));
         }
         largest
     }
 
-    /// How far the polynomial is from solving the equations at `theta`, whose slopes there are at
-    /// `at` among the stage slopes. The real system turns that into an error of the states.
-    fn defect(&mut self, machine: &Machine, at: usize, theta: f64, length: f64) -> f64 {
-        let states = self.before.len();
-        for state in 0..states {
-            let terms = (0..STAGES)
-                .rev()
-                .map(|power| (power + 1) as f64 * self.coefficients[power * states + state][0]);
-            let slope = terms.fold(0.0, |sum, term| sum * theta + term) / length;
-            self.solved[state] = (self.stage_slopes[at + state] - slope).into();
-        }
-        self.factors.0[0].solve(&mut self.solved[..states]);
-        (0..states)
-            .map(|state| self.in_tolerances(machine, state, self.solved[state].re))
-            .fold(0.0, worse)
-    }
-
-    fn in_tolerances(&self, machine: &Machine, state: usize, error: f64) -> f64 {
-        let size = self.before[state][0].abs().max(self.after[state][0].abs());
-        if state < machine.program.controlled() {
-            error.abs() / (machine.floors[state] + machine.rtol * size)
-        } else {
-            0.0
+    /// Makes the dense output of the increments.
+    #[inline(always)]
+    fn fit(&self, steps: &mut Steps<L>) {
+        let count = steps.states;
+        for (power, terms) in steps.coefficients.chunks_exact_mut(count).enumerate() {
+            let weights = SCHEME.fit.row(power).transpose().into();
+            for (state, term) in terms.iter_mut().enumerate() {
+                *term = weighted(weights, &self.increments[state..], count);
+            }
         }
     }
-}
 
-/// The larger error, or NaN if either is.
-fn worse(a: f64, b: f64) -> f64 {
-    if b > a || b.is_nan() { b } else { a }
-}
+    /// Solves each mode's system for its part of the stages' residual.
+    #[inline(always)]
+    fn solve_modes(&mut self, count: usize, lengths: &Row<L>) {
+        let paces: Row<L> = each!(|i| 1.0 / lengths[i]);
+        for (index, solved) in self.solved.chunks_exact_mut(count).enumerate() {
+            let mode = &SCHEME.modes[index];
+            let shifted = mode.left * mode.eigenvalue;
+            let weights: [[[f64; STAGES]; 2]; 2] = [
+                [mode.left.map(|z| z.re).into(), shifted.map(|z| z.re).into()],
+                [mode.left.map(|z| z.im).into(), shifted.map(|z| z.im).into()],
+            ];
+            for (state, residual) in solved.iter_mut().enumerate() {
+                for (part, [of_slopes, of_increments]) in residual.iter_mut().zip(weights) {
+                    let slope = weighted(of_slopes, &self.stage_slopes[state..], count);
+                    let rise = weighted(of_increments, &self.increments[state..], count);
+                    *part = each!(|i| (-paces[i]).mul_add(rise[i], slope[i]));
+                }
+            }
+            self.linearization.solve(index, solved);
+        }
+    }
 
-fn evaluate(lane: &mut Lane, time: f64, side: Side, slopes: &mut [f64]) {
-    lane.clock.evaluations += 1.0;
-    lane.machine.set_time(time, side);
-    lane.machine.run_into(&lane.machine.program.rates, slopes);
+    /// How far the polynomial is from solving the equations, at its start and at its worst. The real
+    /// system turns that into an error of the states, for both at once as parts of complex numbers.
+    #[inline(always)]
+    fn defects(&mut self, bench: &mut Bench<L>, lengths: &Row<L>) -> Row<L> {
+        let times = each!(|i| bench.clocks.time[i] + WORST_FRACTION * lengths[i]);
+        bench.visit_within(&times, lengths);
+        bench.program.rates.run(&mut bench.registers, &mut self.stage_slopes, &mut bench.lanes);
+        let (steps, count) = (&bench.steps, bench.steps.states);
+        let weights =
+            std::array::from_fn(|power| (power + 1) as f64 * WORST_FRACTION.powi(power as i32));
+        for (state, defect) in self.solved[..count].iter_mut().enumerate() {
+            let terms = &steps.coefficients[state..];
+            let (first, inner) = (&terms[0], weighted(weights, terms, count));
+            *defect = [
+                each!(|i| steps.slopes[state][i] - first[i] / lengths[i]),
+                each!(|i| self.stage_slopes[state][i] - inner[i] / lengths[i]),
+            ];
+        }
+        self.linearization.solve(0, &mut self.solved[..count]);
+        let mut errors = [0.0; L];
+        for (state, [first, inner]) in self.solved[..bench.program.controlled()].iter().enumerate()
+        {
+            let tolerance = tolerance(steps, state);
+            errors =
+                each!(|i| worse(worse(first[i].abs(), inner[i].abs()) / tolerance[i], errors[i]));
+        }
+        errors
+    }
 }

@@ -10,7 +10,7 @@ use super::lockstep::{Leaving, Lockstep};
 use super::machine::Side;
 use super::propensities::Propensities;
 use crate::compile::{Program, Reactions};
-use crate::tape::{Bank, Incremental, Row, each, mask, places, vectorized};
+use crate::tape::{Bank, Incremental, Row, each, mask, on_lanes, places};
 
 /// Firings between looks at the rate of progress, and the most that a solve may need.
 const STINT: f64 = (1 << 20) as f64;
@@ -269,7 +269,7 @@ impl<'a, const L: usize> Lockstep<'a> for Jumps<'a, L> {
     }
 
     fn step(&mut self) -> Leaving {
-        let done = vectorized(
+        let done = on_lanes::<L, _>(
             #[inline(always)]
             || {
                 for _ in 0..ROUNDS {

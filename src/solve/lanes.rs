@@ -24,15 +24,13 @@ pub struct Lanes<'a, const L: usize> {
 }
 
 impl<'a, const L: usize> Lanes<'a, L> {
-    pub fn new(program: &Program, degree: usize) -> Self {
-        let rows_per_cache = COEFFICIENTS + degree + 1;
-        let caches = Rows::zeros(if L > 1 { program.layout.reads() * rows_per_cache } else { 0 });
+    pub fn new(program: &Program) -> Self {
         Self {
             all: std::array::from_fn(|_| None),
-            caches,
+            caches: Rows::zeros(0),
             cursors: vec![[0; L]; program.layout.reads()],
             channels: program.layout.stored.len(),
-            rows_per_cache,
+            rows_per_cache: COEFFICIENTS,
             furthest: [f64::MIN; L],
             caches_all: L > 1 && !program.is_neutral && !program.rates.has_integrals(),
         }
@@ -56,6 +54,11 @@ impl<'a, const L: usize> Lanes<'a, L> {
     }
 
     pub fn insert(&mut self, place: usize, lane: Box<Lane<'a>>) {
+        // A lane that has been with another method may have a history of a higher degree.
+        let rows = COEFFICIENTS + lane.machine.past.history.degree() + 1;
+        if L > 1 && rows > self.rows_per_cache {
+            (self.caches, self.rows_per_cache) = (Rows::zeros(self.cursors.len() * rows), rows);
+        }
         self.all[place] = Some(lane);
         self.cursors.iter_mut().for_each(|cursors| cursors[place] = 0);
         self.caches
@@ -107,7 +110,7 @@ impl<'a, const L: usize> Lanes<'a, L> {
                 row[place] = value;
             }
             for (power, row) in coefficients.iter_mut().enumerate() {
-                row[place] = record[first + power * self.channels];
+                row[place] = record.get(first + power * self.channels).copied().unwrap_or(0.0);
             }
         }
         let theta: Row<L> = each!(|i| fraction(times[i], cache[FROM][i], cache[INVERSE_LENGTH][i]));

@@ -27,6 +27,10 @@ pub enum Stepper {
     Radau,
 }
 
+impl Stepper {
+    pub const ALL: [Self; 3] = [Self::Taylor, Self::RungeKutta, Self::Radau];
+}
+
 impl Method {
     /// Every method, under the name that `--method` takes.
     pub const NAMED: [(&str, Self); 5] = [

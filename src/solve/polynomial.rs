@@ -7,9 +7,27 @@ use std::sync::LazyLock;
 use nalgebra::DMatrix;
 use smallvec::SmallVec;
 
+use super::clock::{larger, smaller};
+use crate::tape::each;
+
 pub const MOST_POINTS: usize = 9;
 
 const LEAN: f64 = 0.0731;
+
+/// How closely a turning point is found.
+const TURN_WIDTH: f64 = 1e-12;
+
+/// Pascal's triangle.
+const BINOMIALS: [[f64; MOST_POINTS]; MOST_POINTS] = {
+    let (mut rows, mut at) = ([[0.0; MOST_POINTS]; MOST_POINTS], 0);
+    while at < MOST_POINTS * MOST_POINTS {
+        let (n, k) = (at / MOST_POINTS, at % MOST_POINTS);
+        rows[n][k] =
+            if k == 0 { 1.0 } else { rows[n][k - 1] * (n as f64 + 1.0 - k as f64) / k as f64 };
+        at += 1;
+    }
+    rows
+};
 
 pub type Fractions = SmallVec<[f64; MOST_POINTS]>;
 
@@ -18,9 +36,10 @@ pub type Fractions = SmallVec<[f64; MOST_POINTS]>;
 /// error, however many periods lay between.
 pub struct Points {
     pub fractions: Vec<f64>,
-    fit: Vec<[f64; MOST_POINTS]>,
-    /// Gives the highest Chebyshev term.
-    highest: [f64; MOST_POINTS],
+    /// The weights of the samples in each coefficient, in the highest Chebyshev term, and in the mean.
+    pub fit: Vec<[f64; MOST_POINTS]>,
+    pub highest: [f64; MOST_POINTS],
+    pub mean: [f64; MOST_POINTS],
 }
 
 impl Points {
@@ -53,7 +72,11 @@ impl Points {
                 2.0 / others.map(|other| 4.0 * (own - fractions[other])).product::<f64>()
             })
         });
-        Self { fractions, fit: (0..=degree).map(row).collect(), highest }
+        let fit: Vec<[f64; MOST_POINTS]> = (0..=degree).map(row).collect();
+        let mean = std::array::from_fn(|point| {
+            fit.iter().map(|row| row[point]).sum::<f64>() / fit.len() as f64
+        });
+        Self { fractions, fit, highest, mean }
     }
 
     /// The time of a point in a stretch. The ends are exact.
@@ -68,13 +91,9 @@ impl Points {
 
     pub fn fit(&self, samples: &[f64]) -> Polynomial {
         let (mut coefficients, degree) = ([0.0; MOST_POINTS], samples.len() - 1);
+        let rises: [f64; MOST_POINTS] = each!(|i| samples.get(i).map_or(0.0, |it| it - samples[0]));
         for (coefficient, row) in coefficients.iter_mut().zip(&self.fit) {
-            let rise: f64 = row
-                .iter()
-                .zip(samples)
-                .map(|(weight, sample)| weight * (sample - samples[0]))
-                .sum();
-            *coefficient = samples[0] + rise;
+            *coefficient = samples[0] + row.iter().zip(rises).map(|(a, b)| a * b).sum::<f64>();
         }
         (coefficients[0], coefficients[degree]) = (samples[0], samples[degree]);
         Polynomial { coefficients, degree }
@@ -103,18 +122,18 @@ impl Glance {
         Self { lowest, highest, error: term.abs() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn range(&self) -> f64 {
         self.highest - self.lowest
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn size(&self) -> f64 {
         if self.highest > -self.lowest { self.highest } else { -self.lowest }
     }
 
     /// How far the polynomial can stray beyond its samples, by the points' Lebesgue constant.
-    #[inline]
+    #[inline(always)]
     pub fn overshoot(&self) -> f64 {
         0.9 * self.range()
     }
@@ -145,13 +164,26 @@ impl Polynomial {
         self.coefficients[self.degree]
     }
 
+    /// Bounds on its values.
+    pub fn hull(&self) -> [f64; 2] {
+        let widen = |[low, high]: [f64; 2], &term| [smaller(term, low), larger(term, high)];
+        self.terms().iter().fold([self.first(); 2], widen)
+    }
+
     pub fn mean(&self) -> f64 {
         let rise: f64 = self.terms().iter().map(|term| term - self.first()).sum();
         self.first() + rise / (self.degree + 1) as f64
     }
 
+    /// By Horner's rule in 1 - θ, on the rise from the start, which keeps a constant exact.
+    #[inline]
     pub fn value(&self, theta: f64) -> f64 {
-        if theta == 1.0 { self.last() } else { self.split(theta).0.last() }
+        let (mut rise, mut power) = (0.0, 1.0);
+        for (term, binomial) in self.terms().iter().zip(&BINOMIALS[self.degree]).skip(1) {
+            power *= theta;
+            rise = rise * (1.0 - theta) + binomial * (term - self.first()) * power;
+        }
+        if theta == 1.0 { self.last() } else { self.first() + rise }
     }
 
     /// The parts before and after `theta`, each stretched to [0, 1], by de Casteljau's rule.
@@ -184,7 +216,7 @@ impl Polynomial {
         let signs = || self.terms().iter().filter(|&&term| term != 0.0).map(|&term| term > 0.0);
         let changes = signs().zip(signs().skip(1)).filter(|(a, b)| a != b).count();
         if changes == 1 && self.first() * self.last() < 0.0 {
-            found.push(from + (to - from) * self.reaches(0.0, 0.0, 1.0));
+            found.push(from + (to - from) * self.nears(0.0, [0.0, 1.0], TURN_WIDTH));
         } else if changes > 0 && to - from > 1e-6 {
             // Not the middle, where a symmetric polynomial has a root that neither part would see.
             const SHARE: f64 = 0.4937;
@@ -196,6 +228,11 @@ impl Polynomial {
 
     /// Where it has the value `level`, between two fractions that lie on either side of that.
     pub fn reaches(&self, level: f64, from: f64, to: f64) -> f64 {
+        self.nears(level, [from, to], 1e-16)
+    }
+
+    /// The same, to within `width`.
+    pub fn nears(&self, level: f64, [from, to]: [f64; 2], width: f64) -> f64 {
         let (before, after) = (self.value(from) - level, self.value(to) - level);
         if before * after > 0.0 || before == 0.0 {
             return from;
@@ -205,7 +242,7 @@ impl Polynomial {
             |theta| sign * (self.value(theta) - level),
             [from, to],
             [before.abs(), -after.abs()],
-            1e-16,
+            width,
         )
     }
 }

@@ -5,7 +5,40 @@ use std::ops::Range;
 use super::dense::{Dense, Strided};
 use super::machine::{Machine, Side};
 use super::polynomial::{Glance, Points};
-use crate::tape::Tape;
+use crate::tape::{Tape, per_lane};
+
+/// A value whose highest term is below this share of its range has the shape of its polynomial.
+pub const SHAPE: f64 = 1e-3;
+
+/// Whatever its shape, a value does not reach what is so many times its range away.
+pub const FAR: f64 = 20.0;
+
+per_lane! {
+    /// What one output may do in steps that its lane does not see, and what is kept of those.
+    Leeway:
+    /// It may move within this band, or steadily on from its latest value in the direction 1 or -1.
+    low,
+    high,
+    direction,
+    /// Its polynomial may be off by the floor, and by these shares of its size and of its range.
+    floor,
+    precision,
+    shape,
+    /// Its largest size, and its integral.
+    largest,
+    total,
+    /// Where it came to in its direction, and when, or NaN.
+    latest,
+    latest_time,
+}
+
+impl Leeway {
+    /// For a value that matters only by leaving a band, and so needs no more than its shape.
+    pub fn within(low: f64, high: f64, floor: f64) -> Self {
+        let (latest, precision) = (f64::NAN, 1e-14);
+        Self { low, high, floor, precision, shape: SHAPE, latest, ..Self::default() }
+    }
+}
 
 pub struct Probe<'a> {
     tape: &'a Tape,
@@ -14,12 +47,22 @@ pub struct Probe<'a> {
     samples: Vec<f64>,
     /// The longest stretch that is trusted. It grows only gradually, so that a periodic value is
     /// never sampled so sparsely that it looks smooth by chance.
-    reach: f64,
+    pub reach: f64,
+    pub leeways: Vec<Leeway>,
+    /// The longest step in which those count.
+    pub longest_unseen: f64,
 }
 
 impl<'a> Probe<'a> {
     pub fn new(tape: &'a Tape, first_step: f64) -> Self {
-        Self { tape, points: Points::beyond(4), samples: Vec::new(), reach: 0.01 * first_step }
+        Self {
+            tape,
+            points: Points::beyond(4),
+            samples: Vec::new(),
+            reach: 0.01 * first_step,
+            leeways: Vec::new(),
+            longest_unseen: 0.0,
+        }
     }
 
     /// Samples from `from` on, as far toward `to` as is trusted, and gives the stretch. A batch may
@@ -64,6 +107,11 @@ impl<'a> Probe<'a> {
         let count = self.points.fractions.len();
         let samples = &self.samples[output * count..][..count];
         (samples, Glance::of(samples, self.points))
+    }
+
+    /// The value of an output at the end of the last stretch, if there has been one.
+    pub fn last(&self, output: usize) -> Option<f64> {
+        self.samples.get((output + 1) * self.points.fractions.len() - 1).copied()
     }
 
     /// After a stretch in which the worst error was `share` of what is allowed.

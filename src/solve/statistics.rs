@@ -1,49 +1,23 @@
 //! Takes the measures of a solve from its continuous solution.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::cycles::Cycles;
 use super::dense::{Dense, Strided};
 use super::explain::not_finite;
 use super::failure::{Cause, Failure, Solved};
 use super::machine::{Machine, Side};
 use super::polynomial::{Glance, Polynomial};
-use super::probe::{Probe, instant};
-use crate::compile::{Measure, Statistic};
+use super::probe::{FAR, Leeway, Probe, SHAPE, instant};
+use super::tally::{Piece, Tally};
+use crate::compile::Measure;
 use crate::tape::Bank;
-
-/// Swings are clear if they exceed the tolerance by the first factor or, failing any, the second.
-const CLARITY: [f64; 2] = [3e4, 100.0];
 
 /// A signal that needs more stretches in one step is rounding noise.
 const MOST_STRETCHES: usize = 2_000_000;
 
-/// A signal over a stretch of time.
-#[derive(Clone)]
-struct Piece {
-    times: Range<f64>,
-    polynomial: Polynomial,
-}
-
-enum Tally {
-    Final,
-    /// The greatest value of the signal times `sign`, and when it first has that.
-    Extreme {
-        time: f64,
-        sign: f64,
-        best: f64,
-    },
-    Size(f64),
-    Total(f64),
-    First(Option<f64>),
-    Cycles(Box<[Cycles; 2]>),
-    Settling(Box<[Envelope; 2]>),
-}
-
 pub struct Statistics<'a> {
     measures: &'a [Measure],
-    probe: Probe<'a>,
+    pub probe: Probe<'a>,
     tallies: Vec<Tally>,
     from: f64,
     is_broken: bool,
@@ -52,25 +26,11 @@ pub struct Statistics<'a> {
 impl<'a> Statistics<'a> {
     pub fn new(machine: &Machine<'a>, first_step: f64) -> Self {
         let program = machine.program;
-        let tally = |measure: &Measure| match measure.statistic {
-            Statistic::Final => Tally::Final,
-            Statistic::Size => Tally::Size(0.0),
-            Statistic::Min | Statistic::TimeOfMin => {
-                Tally::Extreme { time: f64::NAN, sign: -1.0, best: f64::NEG_INFINITY }
-            }
-            Statistic::Max => Tally::Extreme { time: f64::NAN, sign: 1.0, best: f64::NEG_INFINITY },
-            Statistic::Mean | Statistic::Integral => Tally::Total(0.0),
-            Statistic::First => Tally::First(None),
-            Statistic::Period | Statistic::Damping => Tally::Cycles(Box::default()),
-            Statistic::Settling { .. } => Tally::Settling(
-                [1.0, -1.0].map(|sign| Envelope { sign, peaks: VecDeque::new() }).into(),
-            ),
-        };
         let (measures, probe) = (&program.measures, Probe::new(&program.signals, first_step));
         Self {
             measures,
             probe,
-            tallies: measures.iter().map(tally).collect(),
+            tallies: measures.iter().map(Tally::new).collect(),
             from: machine.get(program.from),
             is_broken: false,
         }
@@ -82,6 +42,32 @@ impl<'a> Statistics<'a> {
         self.is_broken
             || (!self.tallies.is_empty()
                 && self.tallies.iter().all(|tally| matches!(tally, Tally::First(Some(_)))))
+    }
+
+    /// Says what the signals may do in steps that are not followed here.
+    pub fn grant(&mut self, machine: &Machine) {
+        let (floor, mut leeways) = (machine.atol, std::mem::take(&mut self.probe.leeways));
+        let leeway = |output: usize| match self.tallies.get(output) {
+            Some(tally) => tally.leeway(floor, machine.rtol),
+            None => self.probe.last(output).map(|cut| match cut < 0.0 {
+                true => Leeway::within(f64::NEG_INFINITY, 0.0, floor),
+                false => Leeway::within(0.0, f64::INFINITY, floor),
+            }),
+        };
+        leeways.clear();
+        leeways.extend((0..self.probe.outputs()).map_while(leeway));
+        // The reach is set by accuracy, and a shape shows over a longer stretch.
+        let is_granted = leeways.len() == self.probe.outputs();
+        self.probe.longest_unseen = if is_granted { 4.0 * self.probe.reach } else { 0.0 };
+        self.probe.leeways = leeways;
+    }
+
+    /// Takes in what was kept of those steps.
+    pub fn catch_up(&mut self) {
+        self.tallies
+            .iter_mut()
+            .zip(&self.probe.leeways)
+            .for_each(|(tally, kept)| tally.catch_up(kept));
     }
 
     /// Follows the signals through a step, up to `until`.
@@ -134,15 +120,16 @@ impl<'a> Statistics<'a> {
         if times.end <= self.from {
             return true;
         }
-        for (index, (tally, measure)) in self.tallies.iter_mut().zip(self.measures).enumerate() {
-            let value = signals.get(index);
+        for (index, measure) in self.measures.iter().enumerate() {
+            let (value, size) = (signals.get(index), self.size_before(index, machine));
+            let tally = &mut self.tallies[index];
             self.is_broken |= tally.is_open() && !value.is_finite();
             if tally.may_change(&Glance { lowest: value, highest: value, error: 0.0 }) {
                 let piece = Piece {
                     times: times.start.max(self.from)..times.end,
                     polynomial: Polynomial::line(value, value),
                 };
-                tally.take(&piece, measure, machine, || 0.0);
+                tally.take(&piece, measure, machine, || size.unwrap_or(0.0));
             }
         }
         !self.are_decided()
@@ -182,10 +169,12 @@ impl<'a> Statistics<'a> {
                 Some(tally) if !tally.is_open() || matches!(tally, Tally::Size(_)) => return 0.0,
                 Some(_) => floor + 10.0 * machine.rtol * glance.size(),
                 // A cut needs only its shape, and not even that while it is far from zero.
-                None if glance.size() > 21.0 * glance.range() || !glance.error.is_finite() => {
+                None if glance.size() > (FAR + 1.0) * glance.range()
+                    || !glance.error.is_finite() =>
+                {
                     return 0.0;
                 }
-                None => floor + 1e-3 * glance.range(),
+                None => floor + SHAPE * glance.range(),
             };
             match glance.error.is_finite() {
                 true => glance.error / allowed,
@@ -242,15 +231,24 @@ impl<'a> Statistics<'a> {
             }
             return Ok(());
         }
+        let size = self.size_before(index, machine).unwrap_or(glance.size());
         let largest = || {
-            measure
-                .states
-                .iter()
-                .map(|&state| step.before.get(state as usize).abs())
-                .fold(glance.size(), f64::max)
+            let states = measure.states.iter().map(|&state| step.before.get(state as usize));
+            states.map(f64::abs).fold(size, f64::max)
         };
         self.tallies[index].take(&piece, measure, machine, largest);
         Ok(())
+    }
+
+    /// For a depth, the size so far, but at least that of which the absolute tolerance is a share.
+    #[inline]
+    fn size_before(&self, index: usize, machine: &Machine) -> Option<f64> {
+        match self.tallies[..=index] {
+            [.., Tally::Size(size), Tally::Depth(_)] => {
+                Some(size.max(1e3 * machine.atol / machine.rtol))
+            }
+            _ => None,
+        }
     }
 
     fn failure(&self, machine: &mut Machine, index: usize) -> Box<Failure> {
@@ -278,7 +276,7 @@ impl<'a> Statistics<'a> {
                 return Err(self.failure(machine, index));
             }
             let (tally, measure) = (&mut self.tallies[index], &self.measures[index]);
-            if is_needed && !matches!(tally, Tally::Cycles(_)) {
+            if is_needed && !matches!(tally, Tally::Cycles(_) | Tally::Depth(_)) {
                 tally.take(
                     &Piece { times: end..end, polynomial: Polynomial::line(value, value) },
                     measure,
@@ -292,156 +290,5 @@ impl<'a> Statistics<'a> {
             machine.bank_mut(Bank::Given)[index] = result.unwrap_or(f64::NAN);
         }
         Ok(machine.run(&program.columns))
-    }
-}
-
-impl Piece {
-    fn time(&self, fraction: f64) -> f64 {
-        self.times.start + fraction * (self.times.end - self.times.start)
-    }
-
-    /// The start, the turning points and the end, as fractions and values.
-    fn corners(&self) -> impl DoubleEndedIterator<Item = (f64, f64)> {
-        std::iter::once(0.0)
-            .chain(self.polynomial.turns())
-            .map(|turn| (turn, self.polynomial.value(turn)))
-    }
-
-    fn peak(&self, sign: f64) -> f64 {
-        self.corners().map(|(_, value)| sign * value).fold(f64::NEG_INFINITY, f64::max)
-    }
-}
-
-impl Tally {
-    #[inline]
-    fn is_open(&self) -> bool {
-        !matches!(self, Self::Final | Self::First(Some(_)))
-    }
-
-    #[inline]
-    fn may_change(&self, glance: &Glance) -> bool {
-        match *self {
-            Self::Size(largest) => glance.highest > largest,
-            Self::Extreme { sign, best, .. } => {
-                (sign * glance.lowest).max(sign * glance.highest) + glance.overshoot() > best
-            }
-            Self::First(_) => glance.highest != 0.0,
-            _ => true,
-        }
-    }
-
-    /// `largest` gives the size of what the signal is made of.
-    fn take(
-        &mut self,
-        piece: &Piece,
-        measure: &Measure,
-        machine: &Machine,
-        largest: impl Fn() -> f64,
-    ) {
-        match self {
-            Self::Extreme { sign, best, time } if piece.peak(*sign) > *best => {
-                (*best, *time) = (piece.peak(*sign), piece.times.start)
-            }
-            Self::Size(largest) => {
-                *largest = largest.max(piece.polynomial.first()).max(piece.polynomial.last())
-            }
-            Self::Total(total) => {
-                *total += piece.polynomial.mean() * (piece.times.end - piece.times.start)
-            }
-            Self::First(time @ None) if piece.polynomial.first() != 0.0 => {
-                *time = Some(piece.times.start)
-            }
-            Self::First(time @ None) if piece.polynomial.last() != 0.0 => {
-                *time = Some(piece.times.end)
-            }
-            Self::Final | Self::First(_) | Self::Extreme { .. } => {}
-            Self::Cycles(trackers) => {
-                for (turn, value) in piece.corners() {
-                    for (cycles, clarity) in trackers.iter_mut().zip(CLARITY) {
-                        cycles.follow(piece.time(turn), value, || {
-                            clarity * (machine.atol + machine.rtol * largest())
-                        });
-                    }
-                }
-            }
-            Self::Settling(envelopes) => {
-                let Statistic::Settling { band } = measure.statistic else { return };
-                envelopes.iter_mut().for_each(|envelope| envelope.add(piece));
-                Envelope::forget_unsettled(envelopes, machine.get(band));
-            }
-        }
-    }
-
-    fn result(
-        &self,
-        measure: &Measure,
-        machine: &Machine,
-        last: f64,
-        times: Range<f64>,
-    ) -> Option<f64> {
-        match (self, measure.statistic) {
-            (Self::Extreme { time, .. }, Statistic::TimeOfMin) => Some(*time),
-            (Self::Extreme { sign, best, .. }, _) => Some(sign * best),
-            (Self::Size(largest), _) => Some(*largest),
-            (Self::Total(total), Statistic::Integral) => Some(*total),
-            (Self::Total(total), _) if times.end > times.start => {
-                Some(total / (times.end - times.start))
-            }
-            (Self::First(time), _) => *time,
-            (Self::Cycles(trackers), statistic) => {
-                let [period, damping] = trackers.iter().find_map(Cycles::estimate)?;
-                Some(if matches!(statistic, Statistic::Period) { period } else { damping })
-            }
-            (Self::Settling(envelopes), Statistic::Settling { band }) => {
-                let last_beyond = |envelope: &Envelope| {
-                    envelope.last_above(envelope.sign * last + machine.get(band))
-                };
-                Some(envelopes.iter().filter_map(last_beyond).fold(times.start, f64::max))
-            }
-            _ => Some(last),
-        }
-    }
-}
-
-/// The pieces in which the signal times `sign` is higher than ever after. The last time that it
-/// is above any level lies in one of them, so the final value need not be known in advance.
-struct Envelope {
-    sign: f64,
-    peaks: VecDeque<(f64, Piece)>,
-}
-
-impl Envelope {
-    fn add(&mut self, piece: &Piece) {
-        let peak = piece.peak(self.sign);
-        while self.peaks.pop_back_if(|(earlier, _)| *earlier <= peak).is_some() {}
-        self.peaks.push_back((peak, piece.clone()));
-    }
-
-    /// If the signal still spans two bands after a piece, it settles later than that piece.
-    fn forget_unsettled(envelopes: &mut [Self; 2], band: f64) {
-        loop {
-            let [upper, lower] = [0, 1].map(|side| envelopes[side].peaks[0].1.times.start);
-            let [older, other] = if upper <= lower { [0, 1] } else { [1, 0] };
-            let since = envelopes[older].peaks[0].1.times.end;
-            let later = envelopes[other].peaks.iter().find(|(_, piece)| piece.times.start >= since);
-            match (envelopes[older].peaks.get(1), later) {
-                (Some((a, _)), Some((b, _))) if a + b > 2.0 * band => {
-                    _ = envelopes[older].peaks.pop_front()
-                }
-                _ => return,
-            }
-        }
-    }
-
-    fn last_above(&self, level: f64) -> Option<f64> {
-        let (_, piece) = self.peaks.iter().rfind(|(peak, _)| *peak > level)?;
-        let mut later = 1.0;
-        for (turn, value) in piece.corners().rev() {
-            if self.sign * value > level {
-                return Some(piece.time(piece.polynomial.reaches(self.sign * level, turn, later)));
-            }
-            later = turn;
-        }
-        None
     }
 }

@@ -1,4 +1,4 @@
-//! The steps that the lanes of a batch have under way, whichever explicit method takes them.
+//! The steps that the lanes of a batch have under way, whichever method takes them.
 //!
 //! Every array is flat: all lanes of the first state, then of the second, and so on. The kernels go
 //! through them [`WIDTH`](crate::tape::WIDTH) numbers at a time, whether those are lanes or the
@@ -6,12 +6,13 @@
 
 use std::ops::Range;
 
-use super::clock::{Clock, Powers};
+use super::clock::{Clock, Powers, resolution};
 use super::dense::{Dense, Strided};
 use super::lane::Attempt;
 use super::lanes::Lanes;
+use super::machine::{Machine, Side};
 use crate::compile::Program;
-use crate::tape::{Choice, Row, Rows, each};
+use crate::tape::{Bank, Choice, Layout, Row, Rows, Tape, each};
 
 pub struct Steps<const L: usize> {
     pub states: usize,
@@ -19,8 +20,9 @@ pub struct Steps<const L: usize> {
     pub degree: usize,
     pub before: Rows<L>,
     pub after: Rows<L>,
-    /// The absolute tolerances.
+    /// The absolute tolerance of each state, and that of the model.
     pub floors: Rows<L>,
+    pub atol: Row<L>,
     pub rtol: Row<L>,
     /// The slopes of each stage in turn. The first is at the start.
     pub slopes: Rows<L>,
@@ -41,6 +43,58 @@ pub struct Bench<'a, const L: usize> {
     pub steps: Steps<L>,
 }
 
+impl<const L: usize> Bench<'_, L> {
+    /// Sets the time of each lane, and gives the registers of the states.
+    #[inline(always)]
+    pub fn visit(&mut self, times: &Row<L>, side: Side) -> (&mut [Row<L>], &Steps<L>) {
+        let (side, scales) = (f64::from(side as i8), &self.clocks.time_scale);
+        self.registers[Layout::TIME] = *times;
+        self.registers[Layout::NUDGE] = each!(|i| side * resolution(times[i], scales[i]));
+        (&mut self.registers[self.program.layout.bank(Bank::State)], &self.steps)
+    }
+
+    #[inline(always)]
+    pub fn visit_start(&mut self) {
+        let starts = self.clocks.time;
+        let (states, steps) = self.visit(&starts, Side::Right);
+        states.copy_from_slice(&steps.before);
+    }
+
+    #[inline(always)]
+    pub fn visit_end(&mut self, ends: &Row<L>) {
+        let (states, steps) = self.visit(ends, Side::Left);
+        states.copy_from_slice(&steps.after);
+    }
+
+    /// Goes to times within steps whose dense output has these `units`.
+    #[inline(always)]
+    pub fn visit_within(&mut self, times: &Row<L>, units: &Row<L>) {
+        let fractions = each!(|i| (times[i] - self.clocks.time[i]) / units[i]);
+        let (states, steps) = self.visit(times, Side::Left);
+        steps.states_at(&fractions, states);
+    }
+}
+
+/// Puts the values of one lane into its place in some rows.
+#[inline(always)]
+pub fn scatter<const L: usize>(values: &[f64], rows: &mut [Row<L>], place: usize) {
+    rows.iter_mut().zip(values).for_each(|(row, &value)| row[place] = value);
+}
+
+/// Prepares one lane of `registers` for a tape that the lane's machine does not run.
+pub fn prepare<const L: usize>(
+    tape: &Tape,
+    machine: &Machine,
+    registers: &mut [Row<L>],
+    place: usize,
+) {
+    let (varied, prepared) = (machine.program.layout.bank(Bank::Varied), tape.prepared());
+    let mut own = smallvec::SmallVec::<[_; 64]>::from_elem([0.0], prepared.end);
+    own[varied.clone()].copy_from_slice(&machine.registers[varied]);
+    tape.prepare(&mut own);
+    scatter(own[prepared.clone()].as_flattened(), &mut registers[prepared], place);
+}
+
 /// What came of the steps that the lanes have tried.
 pub struct Trial<const L: usize> {
     pub starts: Row<L>,
@@ -55,6 +109,21 @@ pub struct Trial<const L: usize> {
 }
 
 impl<const L: usize> Trial<L> {
+    /// Of the planned steps, with the next lengths left to the controller.
+    #[inline(always)]
+    pub fn judged(
+        clocks: &Clock<Row<L>>,
+        [errors, magnitudes, furthest]: [Row<L>; 3],
+        error_order: f64,
+    ) -> Self {
+        let (starts, ends, mut powers) = (clocks.time, clocks.target, [[0.0; L]; 2]);
+        for i in 0..L {
+            Powers { now: powers[0][i], later: powers[1][i] } = Powers::of(errors[i], error_order);
+        }
+        let units = each!(|i| ends[i] - starts[i]);
+        Self { starts, ends, units, errors, error_order, magnitudes, furthest, powers }
+    }
+
     #[inline(always)]
     pub fn powers(&self, place: usize) -> Powers {
         Powers { now: self.powers[0][place], later: self.powers[1][place] }
@@ -133,6 +202,7 @@ impl<const L: usize> Steps<L> {
             before: rows(1),
             after: rows(1),
             floors: rows(1),
+            atol: [1.0; L],
             rtol: [1.0; L],
             slopes: rows(stages),
             last,

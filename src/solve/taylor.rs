@@ -3,16 +3,16 @@
 //! The series at the start of a step says how long the step may be, and is its dense output. It
 //! cannot see what is flat there, so the equations at the end are asked whether they agree.
 
-use super::clock::{larger, resolution, rough_exp2, rough_log2, smaller};
+use super::clock::{SAFETY, larger, resolution, rough_exp2, rough_log2, smaller};
 use super::dense::{Dense, Strided};
 use super::health::LARGEST;
 use super::machine::{Machine, Side};
 use super::steps::{Bench, Steps, Trial};
-use crate::tape::{Bank, Layout, Nowhere, Row, Series, each, vectorized};
+use crate::tape::{Bank, Layout, Nowhere, Row, Series, each, on_lanes};
 
 /// A step that grew faster could leap from one trough of a train of pulses to the next. The first
 /// few are only feeling their way.
-const GROWTH: f64 = 2.0;
+const GROWTH: f64 = 1.8;
 const FIRST_STEPS: f64 = 2.0;
 
 /// A series that allows only so many resolutions of time is at a singularity.
@@ -28,10 +28,8 @@ const HEADROOM: f64 = 1e10;
 const SUMMED_LANES: usize = 16;
 
 pub struct Taylor<'a, const L: usize> {
-    series: &'a Series,
+    pub series: &'a Series,
     order: usize,
-    /// Where the series' tape is prepared for one lane.
-    registers: Vec<Row<1>>,
 }
 
 /// The order at which a tolerance costs least, as measured on models of several kinds.
@@ -48,7 +46,7 @@ fn fitting<const L: usize>(term: &Row<L>, order: usize) -> Row<L> {
 
 impl<'a, const L: usize> Taylor<'a, L> {
     pub fn new(series: &'a Series, order: usize) -> Self {
-        Self { series, order, registers: vec![[0.0]; series.start.end()] }
+        Self { series, order }
     }
 
     /// The terms of all series are the coefficients of the dense output.
@@ -56,21 +54,11 @@ impl<'a, const L: usize> Taylor<'a, L> {
         Steps::new(states, 2, 1, self.order, self.series.row(0, 1)..self.series.row(0, 2))
     }
 
-    /// Gives one lane of `registers` what the series need of a machine's parameters.
-    pub fn prepare(&mut self, machine: &Machine, registers: &mut [Row<L>], place: usize) {
-        let varied = machine.program.layout.bank(Bank::Varied);
-        self.registers[varied.clone()].copy_from_slice(&machine.registers[varied]);
-        self.series.start.prepare(&mut self.registers);
-        for register in self.series.start.prepared() {
-            registers[register][place] = self.registers[register][0];
-        }
-    }
-
     /// Shortens the planned steps to what the series allow, and takes them. The error is not finite
     /// in a lane that has no series.
     #[inline(never)]
     pub fn attempt(&self, bench: &mut Bench<L>) -> Trial<L> {
-        vectorized(
+        on_lanes::<L, _>(
             #[inline(always)]
             || self.attempt_inline(bench),
         )
@@ -129,7 +117,7 @@ impl<'a, const L: usize> Taylor<'a, L> {
             }
         }
         errors = each!(|i| if magnitudes[i] < LARGEST / HEADROOM { errors[i] } else { f64::NAN });
-        let growth = each!(|i| if clocks.steps[i] < FIRST_STEPS { 10.0 } else { GROWTH });
+        let growth = each!(|i| if clocks.steps[i] < FIRST_STEPS { 9.0 } else { GROWTH } / SAFETY);
         let (error_order, furthest) = (0.5 * self.order as f64, [f64::MIN; L]);
         Trial {
             starts,

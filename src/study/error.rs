@@ -1,7 +1,8 @@
 //! What can go wrong in a study.
 
+use crate::cluster::Overrun;
 use crate::language::{Diagnostic, Diagnostics};
-use crate::solve::Failure;
+use crate::solve::{Cause, Failure};
 
 /// Why a study gave no results.
 #[derive(Debug, thiserror::Error)]
@@ -27,6 +28,16 @@ impl From<Diagnostic> for Error {
     fn from(fault: Diagnostic) -> Self {
         Self::Input(fault.into())
     }
+}
+
+impl From<Overrun> for Error {
+    fn from(overrun: Overrun) -> Self {
+        Self::Solve { failure: overran(overrun), run: None }
+    }
+}
+
+pub(super) fn overran(Overrun { time, cause }: Overrun) -> Box<Failure> {
+    Failure::new(time, cause, Cause::Overrun)
 }
 
 pub(super) fn in_run(run: Option<u64>) -> String {

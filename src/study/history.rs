@@ -5,7 +5,6 @@ use std::io;
 
 use super::error::Error;
 use super::question::Study;
-use super::simulations::overran;
 use crate::cluster::{JOB_COLUMNS, Record, Stint};
 use crate::language::Diagnostic;
 use crate::table::Table;
@@ -81,9 +80,7 @@ impl Study {
         let mut simulation =
             self.scenario("this")?.afresh().setup(&[])?.start(window, self.options.seed, 0);
         simulation.kernel().keep_records();
-        let ended = simulation.run_to(window.until, witness);
-        ended.map_err(|overrun| Error::Solve { failure: overran(overrun), run: None })?;
-        simulation.kernel().close(witness);
+        simulation.run_out(witness)?;
         Ok(())
     }
 }

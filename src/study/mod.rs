@@ -33,4 +33,3 @@ pub(crate) use programs::Programs;
 pub use question::Study;
 pub use report::{Report, Results};
 pub(crate) use running::Arrival;
-pub(crate) use simulations::overran;

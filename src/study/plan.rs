@@ -156,6 +156,12 @@ impl Plan {
         self.grid.axes.iter().map(move |axis| (count(axis.count()), axis.is_log()))
     }
 
+    /// About how many numbers its rows hold, if that is known.
+    pub(crate) fn size(&self) -> Option<u64> {
+        let each = Some(self.engine.outline().job_size).filter(|&size| size < usize::MAX)?;
+        Some(self.grid.points.saturating_mul(each as u64))
+    }
+
     /// The data files that the study reads.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.engine.outline().files.iter().map(PathBuf::as_path)

@@ -6,13 +6,16 @@ use rustc_hash::FxHashMap;
 
 use super::engine::{Engine, HandOn, Outline};
 use super::grid::Grid;
-use crate::compile::{Program, Request};
-use crate::language::Diagnostics;
+use crate::compile::{Program, Request, Rows};
+use crate::language::{Diagnostic, Diagnostics};
 use crate::solve::{Job, Options, Outcome, planned_rows, solve_many, solve_one};
 
 /// The programs that are kept, and the registers that they may have between them.
 const MOST_KEPT: usize = 64;
 const MOST_REGISTERS: usize = 1 << 22;
+
+/// The numbers that one solve may write, where they are held until it ends.
+const MOST_HELD: usize = 50_000_000;
 
 pub type Analysis = dyn Fn(&Arc<Program>, &Options, &Job) -> Outcome + Send + Sync;
 
@@ -41,6 +44,7 @@ impl Programs {
     ) -> Result<Self, Diagnostics> {
         let mut programs = Self::lazy(request, options);
         let (mut point, mut current) = (vec![0.0; grid.axes.len()], None::<Arc<Program>>);
+        let is_held = grid.points > 1 || programs.options.holds_after_stop;
         for number in 0..grid.points {
             crate::interrupt::spend(current.as_ref().map_or(0, |program| program.registers));
             grid.point(number, &mut point);
@@ -56,7 +60,7 @@ impl Programs {
                     false => faults.noting(&grid.describe(&point)),
                 })?;
             if is_new {
-                let rows = if grid.points > 1 || programs.options.holds_after_stop {
+                let rows = if is_held || matches!(program.rows, Rows::Every(_)) {
                     planned_rows(
                         &program,
                         &programs.options,
@@ -68,6 +72,15 @@ impl Programs {
                 make_room(&mut programs.outline, &program, rows);
             }
             current = Some(program);
+        }
+        let size = programs.outline.job_size;
+        if is_held && size > MOST_HELD {
+            let cause = format!(
+                "each solve would write {size} numbers, and in a sweep or an ensemble the limit is {MOST_HELD}"
+            );
+            return Err(Diagnostic::new(cause)
+                .help("lengthen --every, or --show fewer columns")
+                .into());
         }
         Ok(programs)
     }

@@ -16,6 +16,9 @@ use crate::table::{Cell, Column, Table};
 /// Cells that are tabulated before they are handed on, few enough to stay in the cache.
 const PAGE: usize = 3000;
 
+/// The numbers in a very long solve.
+const LONG: usize = 1 << 22;
+
 /// What a study hands on as it runs.
 pub enum Arrival<'a, T> {
     /// The next rows, and the share of the work that is done.
@@ -125,7 +128,8 @@ impl Plan {
         mut take: impl FnMut(Arrival<T>) -> io::Result<()>,
     ) -> Result<(), Error> {
         // With no other thread to wait for, each page is handed on while it is still in the cache.
-        if self.threads == 1 {
+        // And a very long solve waits as numbers, which take far less room than their text.
+        if self.threads == 1 || (LONG..usize::MAX).contains(&self.engine.outline().job_size) {
             return self.each_parcel(
                 points,
                 |first, outcomes| (first, outcomes),
@@ -171,15 +175,12 @@ impl Plan {
             cells.splice(.., self.grid.cells(&point));
             let failed =
                 outcome.failure.map(|failure| report.note(&self.grid, &point, &failure, None));
-            self.layout.solve(
-                &mut table,
-                &cells,
-                &outcome.rows,
-                Some(failed.as_ref().unwrap_or(&ok)),
-            );
             report.work.add(&outcome.work);
-            if table.rows().len() * self.layout.names.len() >= PAGE {
-                take(std::mem::replace(&mut table, self.header().with_room(2 * PAGE)))?;
+            for rows in outcome.rows.chunks(PAGE.next_multiple_of(self.layout.width())) {
+                self.layout.solve(&mut table, &cells, rows, Some(failed.as_ref().unwrap_or(&ok)));
+                if table.rows().len() * self.layout.names.len() >= PAGE {
+                    take(std::mem::replace(&mut table, self.header().with_room(2 * PAGE)))?;
+                }
             }
         }
         take(table)

@@ -5,17 +5,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::axis::Axis;
 use super::engine::{Engine, HandOn, Outline};
+use super::error::overran;
 use super::grid::Grid;
 use super::metric::Metric;
 use super::question::Study;
-use crate::cluster::{Gauge, METRICS, Overrun, Scenario, Setup, USUAL_METRICS, Window};
-use crate::compile::{Mode, Rows};
+use crate::cluster::{Gauge, METRICS, Scenario, Setup, USUAL_METRICS, Window};
+use crate::compile::{MOST_ROWS, Mode, Rows};
 use crate::language::syntax::Expr;
 use crate::language::{Diagnostic, Diagnostics};
-use crate::solve::{Cause, Failure, Job, Options, Outcome};
+use crate::solve::{Job, Options, Outcome};
 use crate::table::{Cell, Change, Steps, rounded};
-
-const MOST_ROWS: f64 = 1e8;
 
 /// Numbers that a lone run gathers before it hands them on.
 const PAGE: usize = 1 << 14;
@@ -36,10 +35,6 @@ pub struct Simulations {
 enum Wanted {
     Metrics(Vec<Metric>),
     Series(Vec<Gauge>, Rows),
-}
-
-pub fn overran(Overrun { time, cause }: Overrun) -> Box<Failure> {
-    Failure::new(time, cause, Cause::Overrun)
 }
 
 impl Simulations {
@@ -169,15 +164,12 @@ impl Simulations {
         let mut ended = Ok(());
         match &self.wanted {
             Wanted::Metrics(wanted) => {
-                ended = simulation.run_to(self.window.until, &mut |_| true);
-                let metrics = simulation.kernel().close(&mut |_| true);
+                let metrics = simulation.run_out(&mut |_| true).inspect_err(|&it| ended = Err(it));
                 outcome.rows.push(f64::NAN);
                 for metric in wanted {
-                    outcome.rows.push(if ended.is_ok() {
-                        metric.value(&metrics)?
-                    } else {
-                        f64::NAN
-                    });
+                    outcome
+                        .rows
+                        .push(metrics.as_ref().map_or(Ok(f64::NAN), |it| metric.value(it))?);
                 }
             }
             Wanted::Series(gauges, rows) => {

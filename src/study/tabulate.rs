@@ -42,7 +42,8 @@ impl Layout {
         Table::new(self.names.clone())
     }
 
-    fn width(&self) -> usize {
+    /// The numbers in a row of a solve.
+    pub fn width(&self) -> usize {
         1 + self.columns.len()
     }
 

@@ -53,7 +53,11 @@ pub fn read_gzipped_text(path: &Path) -> Result<String, FileError> {
 fn read_through<R: Read>(path: &Path, unpack: fn(File) -> R) -> Result<String, FileError> {
     let bytes = read_bytes(path, unpack).map_err(|error| FileError::unreadable(path, &error))?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.into()
+    })
 }
 
 fn read_bytes<R: Read>(path: &Path, unpack: fn(File) -> R) -> io::Result<Vec<u8>> {

@@ -14,6 +14,9 @@ use parquet::schema::types::ColumnDescriptor;
 use super::parquet_writer::NOTE;
 use super::{Cell, FileError, Table};
 
+/// Rows that are read together, few enough to stay in the cache.
+const PAGE: usize = 1024;
+
 pub(crate) struct ParquetReader {
     path: PathBuf,
     file: SerializedFileReader<File>,
@@ -47,20 +50,25 @@ impl ParquetReader {
     fn group(&self, number: usize, mut table: Table) -> Result<Table, ParquetError> {
         let group = self.file.get_row_group(number)?;
         let rows = usize::try_from(group.metadata().num_rows())?;
-        let mut columns = Vec::new();
-        for (index, column) in group.metadata().schema_descr().columns().iter().enumerate() {
-            columns.push(cells(group.get_column_reader(index)?, column, rows)?.into_iter());
+        let descriptors = group.metadata().schema_descr().columns();
+        let readers = (0..descriptors.len()).map(|index| group.get_column_reader(index));
+        let mut readers = readers.collect::<Result<Vec<_>, _>>()?;
+        for rows in (0..rows).step_by(PAGE).map(|done| PAGE.min(rows - done)) {
+            let mut columns = Vec::new();
+            for (reader, column) in readers.iter_mut().zip(descriptors) {
+                columns.push(cells(reader, column, rows)?.into_iter());
+            }
+            if columns.len() != table.names().len() || columns.iter().any(|it| it.len() != rows) {
+                return Err(ParquetError::General("its columns are incomplete".into()));
+            }
+            (0..rows).for_each(|_| table.push(columns.iter_mut().filter_map(Iterator::next)));
         }
-        if columns.len() != table.names().len() || columns.iter().any(|cells| cells.len() != rows) {
-            return Err(ParquetError::General("its columns are incomplete".into()));
-        }
-        (0..rows).for_each(|_| table.push(columns.iter_mut().filter_map(Iterator::next)));
         Ok(table)
     }
 }
 
 fn cells(
-    reader: ColumnReader,
+    reader: &mut ColumnReader,
     column: &ColumnDescriptor,
     rows: usize,
 ) -> Result<Vec<Cell>, ParquetError> {
@@ -92,7 +100,7 @@ fn cells(
 }
 
 fn read<T: DataType>(
-    mut reader: ColumnReaderImpl<T>,
+    reader: &mut ColumnReaderImpl<T>,
     rows: usize,
     cell: impl Fn(T::T) -> Cell,
 ) -> Result<Vec<Cell>, ParquetError> {

@@ -88,7 +88,11 @@ impl Table {
     /// Adds the rows of a table that has the same columns.
     pub fn append(&mut self, mut rows: Table) {
         debug_assert_eq!(self.names, rows.names);
-        self.cells.append(&mut rows.cells);
+        if self.cells.is_empty() {
+            self.cells = rows.cells
+        } else {
+            self.cells.append(&mut rows.cells)
+        }
     }
 
     /// The rows, in order.

@@ -1,6 +1,7 @@
 //! Typed values from a TOML table, with errors that give their lines.
 
 use std::fmt::Display;
+use std::ops::Range;
 use std::path::Path;
 
 use toml::Spanned;
@@ -20,7 +21,12 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn parse(self) -> Result<Section<'a>, FileError> {
         let mut table = DeTable::parse(self.text)
-            .map_err(|fault| self.error(fault.span().unwrap_or_default().start, fault.message()))?
+            .map_err(|fault| {
+                let Range { start, end } = fault.span().unwrap_or_default();
+                let is_unseen = self.text.get(start..end).is_some_and(|it| it.contains('\u{a0}'));
+                let unseen = "this line has a no-break space; type a plain one in its place";
+                self.error(start, if is_unseen { unseen } else { fault.message() })
+            })?
             .into_inner();
         for (place, change) in (self.text.len() + 1..).zip(self.changes) {
             change.make(&mut table, place).map_err(|cause| self.error(place, cause))?;

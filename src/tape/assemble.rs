@@ -452,7 +452,9 @@ fn push_arithmetic(
             }));
             Work::Sum { first, end: code.terms.len() as u32 }
         }
-        Op::Unary(op @ (Unary::Exp | Unary::Log | Unary::Tanh)) if !graph.is_static(task.node) => {
+        Op::Unary(op @ (Unary::Exp | Unary::Log | Unary::Tanh | Unary::Sin | Unary::Cos))
+            if !graph.is_static(task.node) =>
+        {
             Work::QuickUnary(op, input(0))
         }
         Op::Unary(op) => Work::Unary(op, input(0)),

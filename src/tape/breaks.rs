@@ -1,6 +1,7 @@
 //! Where expressions change abruptly, and when they vanish.
 
 use super::graph::{Graph, Node, deep};
+use super::interval::Bounds;
 use super::op::{Binary, Op, Unary};
 
 impl Graph {
@@ -32,6 +33,36 @@ impl Graph {
         breaks.sort_unstable();
         breaks.dedup();
         breaks
+    }
+
+    /// The values that follow the present states, may change sign, and give `roots` a pole if they do.
+    pub fn divisors(&mut self, roots: &[Node]) -> Vec<Node> {
+        let is_present =
+            |graph: &Self, node| graph.follows_present(node) && !graph.has_unbound(node);
+        let mut divisors = Vec::new();
+        for node in self.reachable(roots, |node| is_present(self, node)) {
+            match (self.op(node), self.operands(node)) {
+                (Op::Binary(Binary::Divide), &[_, below]) => divisors.push(below),
+                (Op::Unary(Unary::Tan), &[angle]) => divisors.push(self.unary(Unary::Cos, angle)),
+                _ => {}
+            }
+        }
+        // A square hides the change of sign of its root.
+        for divisor in &mut divisors {
+            while let (Op::Binary(Binary::Multiply), &[a, b]) =
+                (self.op(*divisor), self.operands(*divisor))
+                && a == b
+            {
+                *divisor = a;
+            }
+        }
+        divisors.retain(|&divisor| is_present(self, divisor));
+        divisors.sort_unstable();
+        divisors.dedup();
+        let bounds = self.bounds_of_each(&divisors, |_| Some(Bounds::ANY));
+        let may_change_sign =
+            |divisor: &Node| bounds[divisor].is_none_or(|it| it.low < 0.0 && it.high > 0.0);
+        divisors.into_iter().filter(may_change_sign).collect()
     }
 
     /// The changing values whose squares are part of `node`.

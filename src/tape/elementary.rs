@@ -1,6 +1,6 @@
-//! The exponential, the logarithm and `tanh`, free of branches and tables so that they vectorize.
+//! The exponential, the logarithm, `tanh`, sine and cosine, free of branches and tables so that they vectorize.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
+use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, LOG2_E, PI};
 
 /// ln 2 in two parts. The first is short enough for its product with an exponent to be exact.
 const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
@@ -90,9 +90,42 @@ pub fn log_of_normal(x: f64, lift: f64) -> f64 {
     k.mul_add(LN_2[0], f - (half_square - s.mul_add(tail, k * LN_2[1])))
 }
 
+/// Up to this size, π in three parts reduces an angle exactly enough.
+pub const LARGEST_ANGLE: f64 = 1e9;
+
+/// sin(x + `shift` π), for a `shift` of 0 or ½. Within a few ulps, up to the [`LARGEST_ANGLE`].
+#[inline(always)]
+pub fn shifted_sine(x: f64, shift: f64) -> f64 {
+    const PARTS_OF_PI: [f64; 3] = [PI, 1.224_646_799_147_353_2e-16, -2.994_769_809_718_339_7e-33];
+    const ODD_TERMS: [[f64; 2]; 5] = {
+        let (mut all, mut n, mut term) = ([[0.0; 2]; 5], 0, 1.0);
+        while n < 10 {
+            term /= -(((2 * n + 2) * (2 * n + 3)) as f64);
+            (all[n / 2][n % 2], n) = (term, n + 1);
+        }
+        all
+    };
+    let rounded = x.mul_add(FRAC_1_PI, shift) + ROUNDER;
+    let (half_turns, mut rest) = (rounded - ROUNDER - shift, x);
+    for part in PARTS_OF_PI {
+        rest = half_turns.mul_add(-part, rest);
+    }
+    let square = rest * rest;
+    let value = (rest * square).mul_add(polynomial(&ODD_TERMS, square), rest).clamp(-1.0, 1.0);
+    f64::from_bits(value.to_bits() ^ rounded.to_bits() << 63)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_wave_reaches_its_peaks_and_is_exact_about_its_zeros() {
+        assert_eq!([shifted_sine(0.0, 0.5), shifted_sine(0.5 * PI, 0.0)], [1.0; 2]);
+        for angle in (1..100_000).map(|n| f64::from(n) * PI) {
+            assert!((shifted_sine(angle, 0.0) / angle.sin() - 1.0).abs() < 1e-15, "{angle}");
+        }
+    }
 
     #[test]
     fn each_agrees_with_the_standard_library() {
@@ -102,7 +135,10 @@ mod tests {
         let near = (0..200_000).flat_map(|n| [1.1e-5, 3.7e-3].map(|step| f64::from(n) * step));
         for x in edges.into_iter().chain(spread).chain(near).chain([f64::NAN]).flat_map(|x| [x, -x])
         {
+            let angle = x % LARGEST_ANGLE + 0.0;
             let cases = [
+                ("sin", shifted_sine(angle, 0.0), angle.sin(), 3),
+                ("cos", shifted_sine(angle, 0.5), angle.cos(), 3),
                 ("exp", exp(x), x.exp(), 1),
                 ("log", log(x), x.ln(), 1),
                 ("tanh", tanh(x), x.tanh(), 4),

@@ -53,8 +53,17 @@ impl Graph {
     /// There are none where the value may be undefined or, as a function of the solution, have an
     /// unbounded slope. A switch on the solution may take either branch, however near it is.
     pub fn bounds(&self, root: Node, leaf: impl Fn(Node) -> Option<Bounds>) -> Option<Bounds> {
+        self.bounds_of_each(&[root], leaf)[&root]
+    }
+
+    /// The same for every node under `roots`.
+    pub(super) fn bounds_of_each(
+        &self,
+        roots: &[Node],
+        leaf: impl Fn(Node) -> Option<Bounds>,
+    ) -> NodeMap<Option<Bounds>> {
         let mut known: NodeMap<Option<Bounds>> = NodeMap::default();
-        for node in self.reachable(&[root], |_| true) {
+        for node in self.reachable(roots, |_| true) {
             let operand = |position: usize| known[&self.operands(node)[position]];
             let bounds = match self.op(node) {
                 Op::Constant(bits) => Bounds::around([f64::from_bits(bits)]),
@@ -80,7 +89,7 @@ impl Graph {
             };
             known.insert(node, bounds);
         }
-        known[&root]
+        known
     }
 }
 

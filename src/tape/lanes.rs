@@ -8,11 +8,19 @@ pub const WIDTH: usize = 32;
 /// One value in each of `L` lanes.
 pub type Row<const L: usize> = [f64; L];
 
+const IS_X86: bool = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
+
 /// Runs `kernel` compiled for the widest vectors that this processor has.
 ///
 /// The closure, and all that it calls for the sake of speed, must be `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
+    on_lanes::<1, T>(kernel)
+}
+
+/// The same for a kernel on `L` solves, of which there may be several only if [`has_lanes`].
+#[inline(always)]
+pub fn on_lanes<const L: usize, T>(kernel: impl FnOnce() -> T) -> T {
     // Only these add fused multiply-adds to what the build's target has. Each level is compiled apart.
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     {
@@ -24,11 +32,25 @@ pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
             return avx2.vectorize(kernel);
         }
     }
-    kernel_without_dispatch(kernel)
+    if const { IS_X86 && L > 1 } {
+        unreachable!("it has no lanes")
+    } else {
+        without_dispatch(kernel)
+    }
+}
+
+/// Whether solves should share vectors. Where each fused multiply-add is a call they gain nothing
+/// by it, and that copy of their kernels would take the longest to build.
+pub fn has_lanes() -> bool {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if fearless_simd::Level::new().as_avx2().is_none() {
+        return false;
+    }
+    true
 }
 
 #[inline(never)]
-fn kernel_without_dispatch<T>(kernel: impl FnOnce() -> T) -> T {
+fn without_dispatch<T>(kernel: impl FnOnce() -> T) -> T {
     kernel()
 }
 
@@ -56,6 +78,34 @@ macro_rules! mask {
     }};
 }
 pub(crate) use mask;
+
+/// Declares a struct of numbers for one lane, which with rows for numbers serves a batch.
+macro_rules! per_lane {
+    ($(#[$about:meta])* $name:ident: $($(#[$doc:meta])* $field:ident,)*) => {
+        $(#[$about])*
+        #[derive(Clone, Copy, Default)]
+        pub struct $name<T = f64> {
+            $($(#[$doc])* pub $field: T,)*
+        }
+
+        impl<const L: usize> $name<[f64; L]> {
+            pub fn zeros() -> Self {
+                Self { $($field: [0.0; L],)* }
+            }
+
+            #[inline(always)]
+            pub fn get(&self, lane: usize) -> $name {
+                $name { $($field: self.$field[lane],)* }
+            }
+
+            #[inline(always)]
+            pub fn set(&mut self, lane: usize, own: &$name) {
+                $(self.$field[lane] = own.$field;)*
+            }
+        }
+    };
+}
+pub(crate) use per_lane;
 
 /// The lanes whose bits are set.
 #[inline(always)]

@@ -28,6 +28,7 @@ mod series;
 mod simplify;
 mod sparsity;
 mod stencil;
+mod turns;
 
 pub use code::{Layout, Owner, Read, Stored, Surroundings, Tape};
 pub use element::Elements;
@@ -36,8 +37,8 @@ pub use foreign::Foreign;
 pub use graph::{Graph, Node, NodeMap, deep};
 pub use incremental::{Incremental, Summing, Update};
 pub use interval::Bounds;
-pub use lanes::{Choice, Row, Rows, WIDTH, places, vectorized};
-pub(crate) use lanes::{each, mask};
+pub use lanes::{Choice, Row, Rows, WIDTH, has_lanes, on_lanes, places, vectorized};
+pub(crate) use lanes::{each, mask, per_lane};
 pub use op::{Bank, Binary, Fold, Op, Source, Unary};
 pub use pattern::{Indices, Pattern, Pieces, contiguous};
 pub use run::Nowhere;

@@ -70,7 +70,7 @@ fn no_committed_figure_is_stale() {
 
 #[test]
 fn the_manuals_spec_gives_images_and_the_data_behind_them() {
-    let manual = include_str!("../../docs/gallery.md");
+    let manual = include_str!("../../docs/specs.md");
     let spec = manual.split("```").find_map(|block| block.strip_prefix("toml\n")).unwrap();
     let home = tempfile::tempdir().unwrap();
     let folder = home.path().join("figures");

@@ -65,7 +65,7 @@ fn radau_converges_at_its_order() -> Outcome {
 /// An idle event sets the steps, so this sees the formula apart from the control of steps.
 #[test]
 fn radau_has_its_order_on_equal_steps() -> Outcome {
-    let ladder = [2.0, 1.0, 0.5].map(|step| circle(&format!("{PLAIN}; every {step}: x = x"), 1e-2));
+    let ladder = [2.0, 1.0, 0.5].map(|step| circle(&format!("{PLAIN}; every {step}: x = x"), 0.1));
     let order = order(Method::Radau, ladder.into_iter())?;
     assert!((order - 9.0).abs() < 0.5, "{order}");
     Ok(())

@@ -100,3 +100,28 @@ fn broken_options_are_refused() {
         table.iter().filter_map(|(command, phrase)| fault("x' = 1", command, 2, &[phrase])),
     );
 }
+
+#[test]
+fn a_model_past_a_limit_is_refused_by_its_ranges() {
+    let each = |count: u32, line: &str| -> String {
+        (0..count).map(|number| line.replace('#', &number.to_string()) + "\n").collect()
+    };
+    assert_models_end(
+        2,
+        &[
+            (&each(3, "state y#[i in 1..2700, j in 1..2700] = 0"), &["at most 20000000 states"]),
+            (&each(12, "let y#[i in 1..9e6] = i*x"), &["members in all its families"]),
+            ("let y[i in 1..6e6] = x; let y[i in 6000001..12e6] = x", &["12000000 members"]),
+            ("let y[i in 1..9000, j in 1..i] = x", &["the limit is 10000000"]),
+        ],
+    );
+    assert_no_faults(
+        [
+            ("sweep queue --vary tau=1,2 --every 1e-6", "in a sweep or an ensemble"),
+            ("run queue --every 1e-6 --plot y.png", "it would show"),
+            ("check queue --samples 1000000000000", "lower --samples"),
+        ]
+        .into_iter()
+        .filter_map(|(command, phrase)| fault("", command, 2, &[phrase])),
+    );
+}

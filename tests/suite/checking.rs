@@ -134,3 +134,11 @@ fn a_counterexample_that_diverges_is_drawn_as_far_as_it_gets() -> Outcome {
     assert!(std::fs::read_to_string(folder.path().join("m.svg"))?.contains("<path"));
     Ok(())
 }
+
+#[test]
+fn an_early_breach_is_not_dwarfed_by_what_comes_later() -> Outcome {
+    let model = "state x = 1; x' = t - 2 + max(x, 0)/2; let y = exp(t) - 2; time 0..60
+        check nonnegative y; check always y > -0.5; check nonnegative x; check always y > -1.5";
+    assert_eq!(verdicts(study(model)?)?, "violated violated violated held");
+    Ok(())
+}

@@ -107,3 +107,12 @@ fn a_run_ends_once_its_measures_are_decided() -> Outcome {
     // x = 1/(1 - t) would diverge at t = 1.
     assert_measures(&study("state x = 1; x' = x^2; time 0..2")?, [("first(x > 2)", 0.5)])
 }
+
+#[test]
+fn a_drop_between_two_rises_is_a_cycle() -> Outcome {
+    let sawtooth = study("state x = 0; x' = 1 + x(t - 0.1)/9; every 2: x = 0; time 0..41")?;
+    let [period, damping] = measures(&sawtooth, ["period(x)", "damping(x)"])?;
+    assert_near("the period", period, 2.0, 1e-9);
+    assert_near("the damping", damping, 0.0, 1e-6);
+    Ok(())
+}

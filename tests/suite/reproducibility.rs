@@ -161,6 +161,13 @@ fn a_row_is_its_run_with_stiff_points() {
 }
 
 #[test]
+fn a_row_is_its_run_when_stiffness_comes_and_goes() {
+    let model = "state x = 1; state y = 0
+        x' = 10^(a*max(sin(t), 0))*(y - x) + cos(40*t); y' = x(t - 0.3)/(2 + y) - y";
+    assert_rows_are_runs(model, 4.0..6.0, Failures::None);
+}
+
+#[test]
 fn a_row_is_its_run_with_failing_points() {
     assert_rows_are_runs(
         "state x = 1; x' = a*x^2 - x(t - 0.2) + sqrt(2 - a)/9",
@@ -201,9 +208,12 @@ fn the_seed_fixes_the_bytes_for_any_number_of_threads() {
 
 #[test]
 fn output_times_never_change_the_solution() -> Outcome {
-    let queue = built_in("queue", "tau=3 nu=0.2")?;
     let last =
         |study: Study| -> Outcome<_> { Ok(study.solve()?.table.rows().last().unwrap().to_vec()) };
-    assert_eq!(last(queue.clone().at("50")?)?, last(queue.every(0.125)?)?);
+    // Steps are longer than the short delays.
+    for settings in ["tau=3 nu=0.2", "tau=0.02", "tau=0.1", "tau=0.25"] {
+        let queue = built_in("queue", settings)?;
+        assert_eq!(last(queue.clone().at("50")?)?, last(queue.every(0.125)?)?, "{settings}");
+    }
     Ok(())
 }

@@ -94,3 +94,14 @@ fn a_root_at_zero_is_marginal_from_either_side() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_steady_state_is_found_though_the_run_is_wild() -> Outcome {
+    let model = "param k = 1.32; state q[i in 1..4] = if(i == 1, 10, 0); time 0..60
+        let sent[i in 1..4] = k*max(q[i](t-2) - 0.5, 0)
+        q[i in 1..4]' = 0.8 - q[i]/(1 + q[i]) + (sum(j in 1..4, sent[j]) - 4*sent[i])/3";
+    let stability = study(model)?.stability()?;
+    assert!(!stability.stable);
+    stability.equilibrium.iter().for_each(|(name, value)| assert_near(name, *value, 4.0, 1e-9));
+    Ok(())
+}

@@ -85,3 +85,30 @@ fn swings_that_fade_into_the_noise_keep_their_period() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_weak_pole_holds_back_a_strong_push() -> Outcome {
+    // Each comes to rest where the pole's push equals a.
+    for a in [1e4_f64, 1e5, 1e6] {
+        let [simple, double] = [1.0 / (1.0 + a) - 1.0, a.powf(-0.5) - 1.0];
+        let model = |push: &str| format!("param a = {a}; state q = a; q' = {push} - a; time 0..2");
+        assert_values(&[(&model("-q/(1 + q)"), "final(q)", simple)], 1e-6)?;
+        assert_values(&[(&model("1/(1 + q)^2"), "final(q)", double)], 1e-6)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_divisor_may_pass_zero_with_its_numerator() -> Outcome {
+    let model =
+        |slope: &str| format!("state x = -1.7; state y = 0; x' = 1; y' = {slope}; time 0..4");
+    assert_values(&[(&model("(x^2 - 1)/(x - 1)"), "final(y)", 5.2)], 1e-6)?;
+    assert_values(&[(&model("x/abs(x)"), "final(y)", 0.6)], 1e-6)
+}
+
+#[test]
+fn a_total_that_all_members_share_does_not_count_once_for_each() -> Outcome {
+    let model = "param n = 10000; state x[i in 1..n] = i; time 0..1
+        x[i in 1..n]' = sum(j in 1..n, x[j])/n - x[i]";
+    assert_values(&[(model, "final(x[1])", 5000.5 - 4999.5 / 1f64.exp())], 1e-6)
+}

@@ -10,7 +10,7 @@ impl Kernel {
     /// Adds a job to a node's queue, from which jobs start in order as cores come free.
     ///
     /// A job is rejected if the node cannot serve it, and comes back to be recovered if the node is down.
-    #[inline]
+    #[inline(always)]
     pub fn enqueue(&mut self, job: Job, node: usize) {
         if !self.land(job, node) {
             return;
@@ -131,7 +131,7 @@ impl Kernel {
                 stint.pace /= entry.task.stretch(stint.width);
             }
             stint.end = self.now + left / stint.pace;
-            stint.turn = self.agenda.add_finish(stint.end, job.slot);
+            stint.turn = self.agenda.add_finish(stint.end, job.slot());
         }
     }
 
@@ -171,8 +171,8 @@ impl Kernel {
         let (stint, host) = (self.jobs[job].stint, &mut self.hosts[node]);
         let measured = (self.now - stint.start.max(self.window.from)).max(0.0);
         host.vacate(&mut self.processors, stint.first, stint.width, measured);
-        host.running.swap_remove(stint.position as usize);
-        if let Some(&moved) = host.running.get(stint.position as usize) {
+        if let Some(moved) = host.running.pop().filter(|&last| last != job) {
+            host.running[stint.position as usize] = moved;
             self.jobs[moved].stint.position = stint.position;
         }
         (self.running, self.last_busy) = (self.running - 1, self.now);
@@ -208,7 +208,7 @@ impl Kernel {
         let entry = &self.jobs[job];
         let Place::Running(node) = entry.place else { return None };
         if entry.stint.end > self.now {
-            self.jobs[job].stint.turn = self.agenda.add_finish(entry.stint.end, job.slot);
+            self.jobs[job].stint.turn = self.agenda.add_finish(entry.stint.end, job.slot());
             return None;
         }
         let (original, start, is_moot) = (entry.original, entry.first_start, self.is_moot(job));

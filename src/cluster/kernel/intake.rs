@@ -1,7 +1,7 @@
 //! How jobs enter the cluster, wait for their inputs, and meet their fates.
 
 use super::agenda::Event;
-use super::jobs::Place;
+use super::jobs::{Entry, Place};
 use super::{FRONT, Happening, Kernel};
 use crate::cluster::record::{Fate, Record, Settlement};
 use crate::cluster::task::{Job, Task};
@@ -75,7 +75,7 @@ impl Kernel {
         self.hopelessness(job).map(|cause| self.reject(job, cause)).is_none()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn hopelessness(&self, job: Job) -> Option<&'static str> {
         let (task, classes) = (&self.jobs[job].task, &self.setup.classes);
         let mut able = classes.iter().zip(&self.survivors).filter(|(class, _)| class.serves(task));
@@ -105,7 +105,7 @@ impl Kernel {
     }
 
     /// Records the fate of a job and of its passengers, unless they have one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn settle(&mut self, job: Job, fate: Fate, node: Option<usize>) {
         let (mut next, time) = (Some(job), self.now);
         while let Some(job) = next {
@@ -118,22 +118,21 @@ impl Kernel {
             if entry.task.arrival >= self.window.from {
                 self.tally.add(&entry.task, fate, time);
             }
+            let (flow, position) = (entry.flow, entry.task.kind as usize);
             if self.keeps_records {
-                let (task, start, moves) = (entry.task, entry.first_start, entry.moves);
-                self.records.push(Record::Settled(Settlement {
-                    task,
-                    fate,
-                    time,
-                    node,
-                    start,
-                    moves,
-                }));
+                self.record_fate(job, fate, node);
             }
-            if let Some(flow) = entry.flow.filter(|_| fate != Fate::Unfinished) {
-                let position = entry.task.kind as usize;
+            if let Some(flow) = flow.filter(|_| fate != Fate::Unfinished) {
                 self.pass_on(flow as usize, position, node);
             }
         }
+    }
+
+    #[cold]
+    fn record_fate(&mut self, job: Job, fate: Fate, node: Option<usize>) {
+        let Entry { task, first_start: start, moves, .. } = self.jobs[job];
+        let time = self.now;
+        self.records.push(Record::Settled(Settlement { task, fate, time, node, start, moves }));
     }
 
     /// Frees or rejects the tasks that wait for one that was completed at a `node`, or was not.

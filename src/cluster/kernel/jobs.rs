@@ -32,7 +32,7 @@ pub struct Entry {
     /// The application whose other tasks may wait for it.
     pub flow: Option<u32>,
     pub stint: Stint,
-    stamp: u32,
+    handle: Job,
 }
 
 /// The run that a job is in.
@@ -60,7 +60,7 @@ pub struct Jobs {
 impl Jobs {
     #[inline(always)]
     pub fn insert(&mut self, task: Task, place: Place) -> Job {
-        let entry = |stamp| Entry {
+        let entry = |handle| Entry {
             task,
             place,
             is_settled: false,
@@ -71,15 +71,16 @@ impl Jobs {
             passenger: None,
             flow: None,
             stint: Stint::default(),
-            stamp,
+            handle,
         };
         let Some(slot) = self.vacant.pop() else {
-            self.entries.push(entry(0));
-            return Job { slot: self.entries.len() as u32 - 1, stamp: 0 };
+            let job = Job::first_in(self.entries.len() as u32);
+            self.entries.push(entry(job));
+            return job;
         };
         let old = &mut self.entries[slot as usize];
-        *old = entry(old.stamp);
-        Job { slot, stamp: old.stamp }
+        *old = entry(old.handle);
+        old.handle
     }
 
     /// Frees the slot of a job, and those of its passengers.
@@ -88,31 +89,30 @@ impl Jobs {
         let mut next = Some(job);
         while let Some(job) = next {
             let entry = &mut self[job];
-            (entry.place, entry.stamp) = (Place::Gone, entry.stamp.wrapping_add(1));
+            (entry.place, entry.handle) = (Place::Gone, job.successor());
             next = entry.passenger;
-            self.vacant.push(job.slot);
+            self.vacant.push(job.slot());
         }
     }
 
     #[inline(always)]
     pub fn get(&self, job: Job) -> Option<&Entry> {
-        self.entries.get(job.slot as usize).filter(|entry| entry.stamp == job.stamp)
+        self.entries.get(job.slot() as usize).filter(|entry| entry.handle == job)
     }
 
     /// The job in a slot, if its end is still the one that was set at this turn.
     #[inline(always)]
     pub fn on_turn(&self, slot: u32, turn: u32) -> Option<Job> {
         let entry = &self.entries[slot as usize];
-        (entry.stint.turn == turn).then_some(Job { slot, stamp: entry.stamp })
+        (entry.stint.turn == turn).then_some(entry.handle)
     }
 
     /// The jobs that have no fate yet, in the order of arrival. Copies have none of their own.
     pub fn unsettled(&self) -> Vec<Job> {
-        let is_open = |entry: &Entry| {
+        let is_open = |entry: &&Entry| {
             entry.place != Place::Gone && !entry.is_settled && entry.original.is_none()
         };
-        let open = (0..).zip(&self.entries).filter(|(_, entry)| is_open(entry));
-        let mut jobs: Vec<_> = open.map(|(slot, entry)| Job { slot, stamp: entry.stamp }).collect();
+        let mut jobs: Vec<_> = self.entries.iter().filter(is_open).map(|it| it.handle).collect();
         jobs.sort_by_key(|&job| self[job].task.number);
         jobs
     }
@@ -136,8 +136,8 @@ impl Index<Job> for Jobs {
 impl IndexMut<Job> for Jobs {
     #[inline(always)]
     fn index_mut(&mut self, job: Job) -> &mut Entry {
-        let entry = &mut self.entries[job.slot as usize];
-        assert!(entry.stamp == job.stamp, "{STALE}");
+        let entry = &mut self.entries[job.slot() as usize];
+        assert!(entry.handle == job, "{STALE}");
         entry
     }
 }

@@ -147,7 +147,7 @@ impl Kernel {
     }
 
     /// Goes on to the next thing that the policy must be told, unless it comes after `limit`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance(&mut self, limit: f64) -> Option<Happening> {
         loop {
             while let Some((job, node)) = self.landing.pop_front() {
@@ -216,6 +216,10 @@ impl Kernel {
     #[inline(always)]
     pub(super) fn hand_over(&mut self, witness: &mut dyn FnMut(Record) -> bool) -> bool {
         self.records.is_empty() || self.records.drain(..).all(witness)
+    }
+
+    pub(super) fn until(&self) -> f64 {
+        self.window.until
     }
 
     /// The arrivals so far, and all other events that were set.

@@ -17,7 +17,7 @@ impl Kernel {
     }
 
     /// Sends a job from one node to another, first taking it off the node if it is queued there.
-    #[inline]
+    #[inline(always)]
     pub fn forward(&mut self, job: Job, from: usize, to: usize) {
         self.withdraw(job);
         if from != FRONT && from != to {

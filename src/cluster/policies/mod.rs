@@ -10,6 +10,7 @@ mod oscillation;
 mod pcddb;
 mod ranking;
 mod shortest_queue;
+mod tournament;
 mod work_stealing;
 
 use std::sync::Arc;

@@ -75,7 +75,7 @@ impl Policy for ShortestQueue {
         self.board = vec![0; cluster.nodes()];
     }
 
-    #[inline]
+    #[inline(always)]
     fn arrive(&mut self, job: Job, cluster: &mut Cluster<Message>) {
         self.draw(job, cluster);
         if self.refresh > 0.0 {
@@ -90,7 +90,7 @@ impl Policy for ShortestQueue {
         cluster.send(job, node);
     }
 
-    #[inline]
+    #[inline(always)]
     fn receive(&mut self, job: Job, node: usize, cluster: &mut Cluster<Message>) {
         cluster.enqueue(job, node);
         self.note_change(cluster);
@@ -114,7 +114,7 @@ impl Policy for ShortestQueue {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn finish(&mut self, _: Job, _: usize, cluster: &mut Cluster<Message>) {
         self.note_change(cluster);
     }

@@ -4,7 +4,7 @@ use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::{Exp1, Gamma, StandardNormal};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 
-use crate::compile::Calculator;
+use crate::compile::{Calculator, Size};
 use crate::language::{Diagnostics, Function, Span, parse_expression};
 
 pub type Random = Xoshiro256PlusPlus;
@@ -132,7 +132,7 @@ impl Distribution {
         let mut exponential = || random.sample::<f64, _>(Exp1);
         match *self {
             Self::Uniform(low, high) => low + (high - low) * random.random::<f64>(),
-            Self::Geometric { mean } => 1.0 + (exponential() / -(-1.0 / mean).ln_1p()).floor(),
+            Self::Geometric { mean } => Size::geometric(mean, exponential()),
             Self::LogNormal { mu, sigma } => {
                 (mu + sigma * random.sample::<f64, _>(StandardNormal)).exp()
             }

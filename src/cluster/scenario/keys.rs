@@ -131,20 +131,8 @@ impl<'a> Keys<'a> {
         read: impl FnOnce(&Span) -> Result<T, Diagnostics>,
     ) -> Read<T> {
         let text = self.home.beside(text, !self.is_changed(key));
-        read(&text).map_err(|faults| {
-            let brief = faults.in_brief();
-            // The language's own remedy is a `param` line, which a scenario cannot have.
-            let advice = match (brief.split_once("; declare it"), key) {
-                (_, "topology") if !text.text().contains('(') => {
-                    "this is not a graph; write one such as `ring(n)` or `file(\"net.gml\")`".into()
-                }
-                (Some((cause, _)), _) => {
-                    format!("{cause}; add it to [parameters] or, if it is a distribution, write it alone")
-                }
-                _ => brief,
-            };
-            self.error(key, format!("in `{key}`, {advice}"))
-        })
+        let declaring = "add it to [parameters] or, if it is a distribution, write it alone";
+        read(&text).map_err(|it| self.error(key, format!("in `{key}`, {}", it.in_brief(declaring))))
     }
 
     pub fn missing(&self, key: &str, example: &str) -> FileError {

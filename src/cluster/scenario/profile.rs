@@ -68,20 +68,18 @@ impl Profile {
         self.deadline.is_some() || self.slack.is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn draw_work(&self, random: &mut Random) -> f64 {
         self.work.as_ref().map_or(0.0, |work| work.draw(random))
     }
 
     /// Draws all but the work.
-    #[inline]
-    pub fn complete(&self, task: &mut Task, random: &mut Random) {
-        if self.is_detailed {
-            self.draw_details(task, random);
-        }
+    #[inline(always)]
+    pub fn completed(&self, task: Task, random: &mut Random) -> Task {
+        if self.is_detailed { self.with_details(task, random) } else { task }
     }
 
-    fn draw_details(&self, task: &mut Task, random: &mut Random) {
+    fn with_details(&self, mut task: Task, random: &mut Random) -> Task {
         let mut draw = |part: &Option<Distribution>| part.as_ref().map(|part| part.draw(random));
         task.cores = draw(&self.cores).map_or(task.cores, |cores| cores as u32);
         task.memory = draw(&self.memory).unwrap_or(task.memory);
@@ -96,5 +94,6 @@ impl Profile {
                 [draw(&self.serial), self.overhead].map(|it| it.unwrap_or(0.0));
             task.scaling = Some(Scaling { serial, overhead });
         }
+        task
     }
 }

@@ -52,14 +52,14 @@ impl Source {
                 classes[..last].partition_point(|&(through, _)| through <= drawn)
             }
         };
-        let mut task = match timing {
+        let task = match timing {
             Timing::Drawn { .. } => Task::plain(arrival, classes[kind].1.draw_work(random)),
             Timing::Logged { log, .. } => {
                 let logged = log.tasks[self.arrived as usize];
                 Task { arrival, deadline: logged.deadline + (arrival - logged.arrival), ..logged }
             }
         };
-        classes[kind].1.complete(&mut task, random);
+        let mut task = classes[kind].1.completed(task, random);
         self.arrived += 1;
         (task.batch, task.kind, task.origin) = (self.arrived, kind as u32, origin.or(task.origin));
         self.look_ahead();
@@ -78,8 +78,7 @@ impl Source {
                 let mut task = Task::plain(self.next_time, work);
                 (task.batch, task.kind, task.origin) =
                     (self.arrived, place as u32, self.workload.origin);
-                component.profile.complete(&mut task, random);
-                tasks.push(task);
+                tasks.push(component.profile.completed(task, random));
             }
         }
         self.look_ahead();

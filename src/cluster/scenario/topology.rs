@@ -37,6 +37,9 @@ impl Shape {
         network.understand("topology", &text, |text| {
             if text.text().trim().eq_ignore_ascii_case("complete") {
                 return Ok(None);
+            } else if !text.text().contains('(') {
+                let remedy = "write one such as `ring(n)` or `file(\"net.gml\")`";
+                return Err(text.error("this is not a graph").help(remedy).into());
             } else if let Ok(Some((name, sizes))) = call(text, network.calculator)
                 && let ("complete", &[nodes]) = (name.as_str(), &sizes[..])
             {

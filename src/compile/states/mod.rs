@@ -4,8 +4,9 @@ mod rates;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::limits::Total;
 use super::lowering::{Lowered, Lowering};
 use super::members::{Members, in_order};
 use super::program::{Bounds, StateNames};
@@ -13,8 +14,6 @@ use super::scope::{ARRAY, Scope};
 use crate::language::syntax::Declaration;
 use crate::language::{Kind, Span, Symbol};
 use crate::tape::{Bank, Binary, Graph, Indices, Node, NodeMap, Op, Pieces, deep};
-
-const MOST_STATES: usize = 20_000_000;
 
 /// More sums than this would cost more as states than they save as history.
 const MOST_SUMS: usize = 8;
@@ -38,6 +37,8 @@ pub struct States {
     resolved: NodeMap<Node>,
     pub bounds: Vec<Bounds>,
     pub is_changed: Vec<bool>,
+    /// For each declared state, whether it changes only in jumps.
+    are_counts: Vec<bool>,
     /// The state that times the next firing, in the exact mode.
     pub hazard: Option<usize>,
 }
@@ -58,11 +59,7 @@ impl States {
 
     /// Whether a state has no equation.
     pub fn is_count(&self, state: u32) -> bool {
-        let started = self.blocks.values().filter(|&&(first, _)| first <= state);
-        (state as usize) < self.is_changed.len()
-            && started
-                .max_by_key(|&&(first, _)| first)
-                .is_some_and(|&(_, bank)| bank == Bank::Discrete)
+        self.are_counts.get(state as usize) == Some(&true)
     }
 
     /// The numbers among all states of some members of a symbol.
@@ -76,30 +73,16 @@ impl<'a> Lowering<'a> {
     /// Numbers the declared states, and then the firings under way of named, delayed transitions.
     pub fn number_states(&mut self) -> Lowered<()> {
         let model = self.model;
-        let admit = |count: usize, symbol: &Symbol| {
-            let cause = || {
-                symbol.target.span.error(format!("a model may have at most {MOST_STATES} states"))
-            };
-            (count <= MOST_STATES)
-                .then_some(())
-                .ok_or_else(|| cause().help("make its families smaller"))
-        };
-        let mut at_least = 0;
-        for symbol in model.symbols_of(Kind::State) {
-            at_least += self.plain_size(&symbol.target)?;
-            admit(at_least, symbol)?;
-        }
+        let amounts = model.transitions.iter().flat_map(|it| it.inputs.iter().chain(&it.outputs));
+        let flowing: FxHashSet<_> = amounts.map(|amount| &amount.state.name.key).collect();
+        let governed: FxHashSet<_> = model.equations.iter().map(|it| &it.target.name.key).collect();
         let delayed = model.transitions.iter().filter(|transition| transition.delay.is_some());
         let counted =
             delayed.filter_map(|transition| model.symbol(&transition.label.as_ref()?.name.key));
         for symbol in model.symbols_of(Kind::State).chain(counted) {
             let (key, members) = (&symbol.target.name.key, self.family(symbol)?.members.clone());
-            let mut amounts =
-                model.transitions.iter().flat_map(|each| each.inputs.iter().chain(&each.outputs));
-            let flows = symbol.kind == Kind::Transition
-                || amounts.any(|amount| amount.state.name.key == *key);
-            let moves = (flows && !self.request.fires())
-                || model.equations.iter().any(|equation| equation.target.name.key == *key);
+            let flows = symbol.kind == Kind::Transition || flowing.contains(key);
+            let moves = (flows && !self.request.fires()) || governed.contains(key);
             let bank = if moves { Bank::State } else { Bank::Discrete };
             self.states.blocks.insert(symbol.id, (self.states.count as u32, bank));
             let name = match symbol.kind {
@@ -107,7 +90,8 @@ impl<'a> Lowering<'a> {
                 _ => format!("pending({})", symbol.spelled()),
             };
             self.add_states(name, members);
-            admit(self.states.count, symbol)?;
+            Total::STATES.admit(self.states.count, &symbol.target.span)?;
+            self.states.are_counts.resize(self.states.count, !moves);
         }
         self.states.is_changed = vec![false; self.states.count];
         if self.request.fires() {

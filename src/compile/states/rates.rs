@@ -186,14 +186,21 @@ impl<'a> Lowering<'a> {
     /// Notes each state that nothing changes. In a family with no equations, one changed member is enough.
     pub fn report_idle_states(&mut self) {
         for names in &self.states.names {
-            let own = || self.states.is_changed.iter().skip(names.first).take(names.members.len());
-            let has_equation = self
-                .model
-                .equations
-                .iter()
-                .any(|equation| equation.target.name.key == canonical(&names.name));
-            let is_excused = !has_equation && own().any(|&is_changed| is_changed);
-            if let Some(member) = own().position(|&is_changed| !is_changed).filter(|_| !is_excused)
+            let own = || {
+                self.states
+                    .is_changed
+                    .get(names.first..)
+                    .unwrap_or_default()
+                    .iter()
+                    .take(names.members.len())
+            };
+            let has_equation = || {
+                let key = canonical(&names.name);
+                self.model.equations.iter().any(|equation| equation.target.name.key == key)
+            };
+            let is_excused = || own().any(|&is_changed| is_changed) && !has_equation();
+            if let Some(member) =
+                own().position(|&is_changed| !is_changed).filter(|_| !is_excused())
             {
                 let (name, place) = self.declaration_of(names.first + member);
                 let error = place.error(format!("nothing changes the state `{name}`"));

@@ -16,6 +16,7 @@ use super::machine::{Machine, Side};
 use super::options::{Method, Options, Stepper, Work};
 use super::overlap::{Agreement, Overlap};
 use super::past::Breakpoint;
+use super::probe::Probe;
 use super::recorder::Recorder;
 use super::statistics::Statistics;
 use super::switches::{Change, Switches};
@@ -39,6 +40,13 @@ pub struct Attempt<'a> {
 /// What a batch has sampled across the whole step, for the guards and for the signals.
 pub type Samples<'a> = [Option<Strided<'a>>; 2];
 
+/// The polynomial of an implicit step, which predicts the next.
+pub struct Prediction {
+    pub start: f64,
+    pub length: f64,
+    pub coefficients: Vec<f64>,
+}
+
 /// What the method is to do next.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Next {
@@ -59,11 +67,13 @@ pub struct Lane<'a> {
     pub stepper: Stepper,
     /// Absent if the method was chosen by name.
     pub stiffness: Option<Stiffness>,
+    /// Kept here while the lane moves between batches.
+    pub prediction: Option<Prediction>,
     pub work: Work,
     pub recorder: Recorder<'a>,
     pub firings: Option<Box<Firings<'a>>>,
     options: &'a Options,
-    overlap: Overlap,
+    pub overlap: Overlap,
     growth: Growth,
     switches: Switches,
     crossings: Option<Box<Crossings<'a>>>,
@@ -129,6 +139,7 @@ impl<'a> Lane<'a> {
             stepper: Stepper::RungeKutta,
             stiffness: (options.method == Method::Auto)
                 .then(|| Stiffness::new(program.layout.states)),
+            prediction: None,
             work: Work::default(),
             recorder,
             firings,
@@ -158,9 +169,11 @@ impl<'a> Lane<'a> {
                 [&[self.clock.time], self.statistics.so_far(&mut self.machine, self.clock.time)]
                     .concat();
         }
-        let (steps, evaluations) = (self.clock.steps as u64, self.clock.evaluations as u64);
+        let Clock { steps, evaluations, jacobians, .. } = self.clock;
+        let [steps, evaluations, jacobians] = [steps, evaluations, jacobians].map(|it| it as u64);
         let firings = self.firings.as_ref().map_or(0, |firings| firings.count);
-        let work = Work { steps, evaluations, firings, ..std::mem::take(&mut self.work) };
+        let work =
+            Work { steps, evaluations, jacobians, firings, ..std::mem::take(&mut self.work) };
         outcome(self.machine.program, self.options, &mut self.recorder, work, self.failure.take())
     }
 
@@ -172,7 +185,8 @@ impl<'a> Lane<'a> {
     /// Decides on an attempt. Gives what comes next, unless it is accepted.
     #[inline(always)]
     pub fn judge(&mut self, attempt: &Attempt) -> Option<Next> {
-        match if attempt.error.is_finite() { self.agreement(attempt) } else { Agreement::Reached } {
+        let overlaps = attempt.error.is_finite() && attempt.furthest > attempt.step.start;
+        match if overlaps { self.overlap.judge(self.gap(attempt)) } else { Agreement::Reached } {
             Agreement::Reached if attempt.error <= 1.0 && attempt.magnitude < f64::INFINITY => {}
             Agreement::Reached => {
                 return Some(
@@ -182,7 +196,10 @@ impl<'a> Lane<'a> {
                     ),
                 );
             }
-            Agreement::Closer => return Some(Next::Retry),
+            Agreement::Closer => {
+                self.machine.past.history.guess(&attempt.step);
+                return Some(Next::Retry);
+            }
             Agreement::Hopeless => return Some(self.abandon(attempt)),
         }
         self.clock.accept(attempt.powers);
@@ -190,18 +207,16 @@ impl<'a> Lane<'a> {
         None
     }
 
-    /// Whether an attempt agrees with what it read of itself.
+    /// How far an attempt is from what it read of itself.
     #[inline(always)]
-    pub fn agreement(&mut self, attempt: &Attempt) -> Agreement {
-        match attempt.furthest > attempt.step.start {
-            true => self.overlap.judge(
-                &mut self.machine,
-                &attempt.step,
-                attempt.furthest,
-                attempt.magnitude,
-            ),
-            false => Agreement::Reached,
-        }
+    pub fn gap(&self, attempt: &Attempt) -> f64 {
+        self.overlap.gap(&self.machine, &attempt.step, attempt.furthest, attempt.magnitude)
+    }
+
+    /// The length from which it pays to take a step that is longer than the shortest delay.
+    #[inline(always)]
+    pub fn worthwhile(&self) -> f64 {
+        self.overlap.cost * self.clock.shortest_lag
     }
 
     /// Halves a step whose passes do not agree.
@@ -209,11 +224,10 @@ impl<'a> Lane<'a> {
         self.reject(attempt, attempt.error_order.exp2())
     }
 
-    /// Adds a routine step to the history.
-    #[inline(always)]
-    pub fn remember(&mut self, step: &Dense) {
-        self.machine.past.history.guess(step);
-        self.machine.past.history.accept(self.machine.horizon(step.end));
+    /// Writes the rows in a routine step.
+    pub fn record(&mut self, step: &Dense) -> Next {
+        let written = self.recorder.cover(&mut self.machine, step, step.end);
+        self.note(written.map(|()| Next::Proceed))
     }
 
     /// Turns to the implicit method if steps keep using such a `share` of the explicit one's stability.
@@ -232,6 +246,34 @@ impl<'a> Lane<'a> {
         {
             self.turn_to(Stepper::Radau);
         }
+    }
+
+    /// Turns back if implicit steps keep to such a `reach`: their length times the fastest rate.
+    pub fn weigh_reach(&mut self, reach: f64) {
+        if self.stiffness.as_mut().is_some_and(|stiffness| stiffness.wants_explicit(reach)) {
+            self.turn_to(Stepper::RungeKutta);
+        }
+    }
+
+    /// The probes of the guards and of the signals, if they are at work.
+    #[inline(always)]
+    pub fn probes(&mut self) -> [Option<&mut Probe<'a>>; 2] {
+        let is_measured = self.is_measured();
+        [
+            self.crossings.as_mut().map(|crossings| &mut crossings.probe),
+            is_measured.then_some(&mut self.statistics.probe),
+        ]
+    }
+
+    #[inline(always)]
+    fn is_measured(&self) -> bool {
+        self.follows_signals && self.clock.time >= self.machine.get(self.machine.program.from)
+    }
+
+    /// Takes in what the probes have been given of the steps that the lane did not see.
+    pub fn catch_up(&mut self) {
+        self.crossings.iter_mut().for_each(|crossings| crossings.catch_up());
+        self.statistics.catch_up();
     }
 
     /// Has the next steps taken by this kind of method.
@@ -274,17 +316,19 @@ impl<'a> Lane<'a> {
     /// Plans the next step, and says how long steps will be routine.
     #[inline(always)]
     fn plan(&mut self) {
-        let clock = &mut self.clock;
-        clock.worthwhile = self.overlap.cost * clock.shortest_lag;
-        clock.calm_until = clock.stop.min(clock.end).min(self.recorder.next);
-        clock.calm_magnitude = self.growth.record;
-        let from = self.machine.get(self.machine.program.from);
-        if self.follows_signals && clock.time < from {
-            clock.calm_until = clock.calm_until.min(from);
+        if let Some(crossings) = &mut self.crossings {
+            crossings.grant(self.switches.sampled(&self.machine));
         }
-        let is_watchful = (self.follows_signals && clock.time >= from) || self.crossings.is_some();
-        clock.calm_steps =
-            if is_watchful { 0.0 } else { next_checkup(clock.steps as u64) as f64 - 1.0 };
+        let mut calm_until = self.clock.stop.min(self.clock.end);
+        if self.is_measured() {
+            self.statistics.grant(&self.machine);
+        } else if self.follows_signals {
+            calm_until = calm_until.min(self.machine.get(self.machine.program.from));
+        }
+        (self.clock.worthwhile, self.clock.next_row) = (self.worthwhile(), self.recorder.next);
+        let clock = &mut self.clock;
+        (clock.calm_until, clock.calm_magnitude) = (calm_until, self.growth.record);
+        clock.calm_steps = next_checkup(clock.steps as u64) as f64 - 1.0;
         clock.plan();
     }
 

@@ -12,7 +12,10 @@ pub fn read(text: &str, log: &mut Log) -> Read<()> {
     let mut fields = Vec::with_capacity(FIELDS);
     for (line, text) in (1..).zip(text.lines()) {
         fields.clear();
-        fields.extend(text.split(';').next().unwrap_or_default().split_whitespace());
+        match text.split(';').next().unwrap_or_default() {
+            plain if plain.is_ascii() => fields.extend(plain.split_ascii_whitespace()),
+            other => fields.extend(other.split_whitespace()),
+        }
         let refuse = |cause: String| FileError::new(&path, line, cause);
         if fields.is_empty() {
             continue;
@@ -25,7 +28,9 @@ pub fn read(text: &str, log: &mut Log) -> Read<()> {
         }
         let mut numbers = [0.0; FIELDS];
         for (place, (number, field)) in (1..).zip(numbers.iter_mut().zip(&fields)) {
-            *number = field.parse().ok().filter(|it: &f64| it.is_finite()).ok_or_else(|| {
+            // Most are whole, and those are read much faster as such.
+            let parsed = field.parse::<i32>().map(f64::from).or_else(|_| field.parse());
+            *number = parsed.ok().filter(|it| it.is_finite()).ok_or_else(|| {
                 refuse(format!("field {place}, `{field}`, is not a number; write -1 for unknown"))
             })?;
         }
