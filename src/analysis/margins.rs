@@ -80,7 +80,7 @@ impl<'a> Margins<'a> {
         if self.property.claim == Claim::Conserved {
             100.0 * self.programs[1].options.rtol
         } else {
-            1e-13
+            1e-12
         }
     }
 

@@ -145,9 +145,10 @@ impl<'a> Lowering<'a> {
         self.graph.register(Bank::Given, self.measures.all.len() - 1, 1)
     }
 
+    /// The largest of some values and of their terms, whose rounding they keep where those cancel.
     fn largest(&mut self, values: &[Node]) -> Node {
-        let sizes: Vec<_> =
-            values.iter().map(|&value| self.graph.unary(Unary::Abs, value)).collect();
+        let terms: Vec<_> = values.iter().flat_map(|&value| self.graph.with_terms(value)).collect();
+        let sizes: Vec<_> = terms.into_iter().map(|it| self.graph.unary(Unary::Abs, it)).collect();
         let zero = self.graph.constant(0.0);
         self.graph.fold_all(&[sizes, vec![zero]].concat(), Fold::Max)
     }

@@ -14,9 +14,14 @@ use crate::compile::Watched;
 const BURST: u32 = 50;
 const MOST_CROSSINGS: f64 = 1e7;
 
+/// A value's rounding is taken to follow its peak, up to so many times the states. A higher peak is
+/// a spike, as of `1/x` or `exp`, and says nothing of the rounding once it is over.
+const HIGHEST_PEAK: f64 = 1e6;
+
 pub struct Crossings<'a> {
     pub probe: Probe<'a>,
     records: Vec<Record>,
+    highest_peak: f64,
     /// The values that leave in the present stretch.
     leaving: Vec<usize>,
 }
@@ -40,7 +45,8 @@ impl<'a> Crossings<'a> {
     pub fn new(machine: &Machine<'a>, first_step: f64) -> Self {
         let guards = &machine.program.guards;
         let records = vec![Record::default(); guards.outputs()];
-        Self { probe: Probe::new(guards, first_step), records, leaving: Vec::new() }
+        let probe = Probe::new(guards, first_step);
+        Self { probe, records, highest_peak: HIGHEST_PEAK, leaving: Vec::new() }
     }
 
     /// Says what the values may do in steps that are not searched.
@@ -57,7 +63,7 @@ impl<'a> Crossings<'a> {
     /// Takes in what was kept of those steps.
     pub fn catch_up(&mut self) {
         for (record, leeway) in self.records.iter_mut().zip(&self.probe.leeways) {
-            record.peak = leeway.largest;
+            record.peak = leeway.largest.min(self.highest_peak);
         }
     }
 
@@ -68,7 +74,9 @@ impl<'a> Crossings<'a> {
         step: &Dense,
         whole: Option<Strided>,
         intervals: &[Interval],
+        magnitude: f64,
     ) -> Solved<Option<f64>> {
+        self.highest_peak = HIGHEST_PEAK * magnitude.max(1.0);
         let mut from = step.start;
         'stretches: while from < step.end {
             let stretch = self.probe.sample(machine, step, whole, from, step.end);
@@ -123,7 +131,7 @@ impl<'a> Crossings<'a> {
             };
         }
         let record = &mut self.records[value];
-        record.peak = record.peak.max(glance.size());
+        record.peak = record.peak.max(glance.size()).min(self.highest_peak);
         let clearance = (glance.lowest - interval.lower).min(interval.upper - glance.highest);
         if clearance > FAR * glance.range() {
             return Finding::Stays(if glance.error <= 1e-13 * record.peak { 0.0 } else { 0.01 });

@@ -128,7 +128,8 @@ impl Stiffness {
     pub fn wants_implicit(&mut self, share: f64, steps_in_span: f64) -> bool {
         let is_extreme = steps_in_span > 300.0 * self.patience as f64;
         let weight = if is_extreme { self.patience / 2 } else { CHECKUP_INTERVAL };
-        self.weigh(share > 0.3, weight)
+        // Steps that could never reach the end leave nothing to lose.
+        self.weigh(share > 0.3 || steps_in_span > MOST_STEPS, weight)
     }
 
     /// After implicit steps, of which the last had this length times a bound on the fastest rate.

@@ -143,8 +143,9 @@ impl<'a> Statistics<'a> {
             let noise = 1e-13 * glance.size() + 1e-15 * magnitude;
             let may_cross = glance.lowest - glance.overshoot() < -noise
                 && glance.highest + glance.overshoot() > noise;
-            let polynomial =
-                (may_cross && glance.error.is_finite()).then(|| self.probe.points.fit(samples))?;
+            // A polynomial that lacks the value's shape, as about a pole, has zeros of its own.
+            let has_shape = glance.error <= noise + SHAPE * glance.range();
+            let polynomial = (may_cross && has_shape).then(|| self.probe.points.fit(samples))?;
             let (mut from, mut sign) = (0.0, 0.0);
             for turn in std::iter::once(0.0).chain(polynomial.turns()) {
                 let value = polynomial.value(turn);

@@ -1,6 +1,6 @@
 //! Where expressions change abruptly, and when they vanish.
 
-use super::graph::{Graph, Node, deep};
+use super::graph::{Graph, Node, NodeMap, deep};
 use super::interval::Bounds;
 use super::op::{Binary, Op, Unary};
 
@@ -39,30 +39,69 @@ impl Graph {
     pub fn divisors(&mut self, roots: &[Node]) -> Vec<Node> {
         let is_present =
             |graph: &Self, node| graph.follows_present(node) && !graph.has_unbound(node);
-        let mut divisors = Vec::new();
-        for node in self.reachable(roots, |node| is_present(self, node)) {
-            match (self.op(node), self.operands(node)) {
-                (Op::Binary(Binary::Divide), &[_, below]) => divisors.push(below),
-                (Op::Unary(Unary::Tan), &[angle]) => divisors.push(self.unary(Unary::Cos, angle)),
-                _ => {}
-            }
+        let nodes = self.reachable(roots, |node| is_present(self, node));
+        let (branches, mut found) = (self.branches(roots, &nodes), Vec::new());
+        for node in nodes {
+            let divisor = match (self.op(node), self.operands(node)) {
+                (Op::Binary(Binary::Divide), &[_, below]) => self.unsquared(below),
+                (Op::Unary(Unary::Tan), &[angle]) => self.unary(Unary::Cos, angle),
+                _ => continue,
+            };
+            found.extend(is_present(self, divisor).then_some((divisor, branches[&node])));
         }
-        // A square hides the change of sign of its root.
-        for divisor in &mut divisors {
-            while let (Op::Binary(Binary::Multiply), &[a, b]) =
-                (self.op(*divisor), self.operands(*divisor))
-                && a == b
-            {
-                *divisor = a;
-            }
-        }
-        divisors.retain(|&divisor| is_present(self, divisor));
+        let all: Vec<_> = found.iter().map(|&(divisor, _)| divisor).collect();
+        let (bounds, one) = (self.bounds_of_each(&all, |_| Some(Bounds::ANY)), self.constant(1.0));
+        found.retain(|(divisor, _)| bounds[divisor].is_none_or(|it| it.low < 0.0 && it.high > 0.0));
+        let in_use = |(divisor, branch)| match branch {
+            Some((condition, true)) => self.select(condition, divisor, one),
+            Some((condition, false)) => self.select(condition, one, divisor),
+            None => divisor,
+        };
+        let mut divisors: Vec<_> = found.into_iter().map(in_use).collect();
         divisors.sort_unstable();
         divisors.dedup();
-        let bounds = self.bounds_of_each(&divisors, |_| Some(Bounds::ANY));
-        let may_change_sign =
-            |divisor: &Node| bounds[divisor].is_none_or(|it| it.low < 0.0 && it.high > 0.0);
-        divisors.into_iter().filter(may_change_sign).collect()
+        divisors
+    }
+
+    /// The root of a square, which hides its change of sign.
+    fn unsquared(&self, mut node: Node) -> Node {
+        while let (Op::Binary(Binary::Multiply), &[a, b]) = (self.op(node), self.operands(node))
+            && a == b
+        {
+            node = a;
+        }
+        node
+    }
+
+    /// For each of the `nodes` under `roots` that only one side of a held switch uses, the switch's
+    /// condition and that side.
+    fn branches(&self, roots: &[Node], nodes: &[Node]) -> NodeMap<Option<(Node, bool)>> {
+        let mut branches: NodeMap<_> = roots.iter().map(|&root| (root, None)).collect();
+        for &node in nodes.iter().rev() {
+            let (op, operands) = (self.op(node), self.operands(node));
+            let is_elementwise = matches!(op, Op::Unary(_) | Op::Binary(_) | Op::Select);
+            let own = branches[&node].filter(|_| is_elementwise);
+            for (position, &operand) in operands.iter().enumerate() {
+                let is_side = op == Op::Select && position > 0 && !self.moves(operands[0]);
+                let branch = if is_side { Some((operands[0], position == 1)) } else { own };
+                let known = branches.entry(operand).or_insert(branch);
+                *known = branch.filter(|_| *known == branch);
+            }
+        }
+        branches
+    }
+
+    /// `node`, and all that it is a sum or a difference of.
+    pub fn with_terms(&self, node: Node) -> Vec<Node> {
+        let is_sum = |node| {
+            matches!(
+                self.op(node),
+                Op::Binary(Binary::Add | Binary::Subtract) | Op::Unary(Unary::Negate)
+            )
+        };
+        let sums = self.reachable(&[node], is_sum);
+        let terms = sums.iter().flat_map(|&sum| self.operands(sum)).filter(|&&term| !is_sum(term));
+        terms.copied().chain([node]).collect()
     }
 
     /// The changing values whose squares are part of `node`.

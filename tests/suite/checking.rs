@@ -142,3 +142,11 @@ fn an_early_breach_is_not_dwarfed_by_what_comes_later() -> Outcome {
     assert_eq!(verdicts(study(model)?)?, "violated violated violated held");
     Ok(())
 }
+
+#[test]
+fn the_rounding_of_terms_that_cancel_is_no_breach() -> Outcome {
+    let model = "state x = 0.3; state y = 0.7; x' = -x; y' = x; time 0..50
+        check nonnegative 1 - x - y; check always x - 0.3*exp(-t) >= 0; check nonnegative 0.999999 - x - y";
+    assert_eq!(verdicts(study(model)?)?, "held held violated");
+    Ok(())
+}

@@ -112,3 +112,41 @@ fn a_total_that_all_members_share_does_not_count_once_for_each() -> Outcome {
         x[i in 1..n]' = sum(j in 1..n, x[j])/n - x[i]";
     assert_values(&[(model, "final(x[1])", 5000.5 - 4999.5 / 1f64.exp())], 1e-6)
 }
+
+#[test]
+fn a_kink_is_met_again_after_its_argument_has_soared() -> Outcome {
+    let model = |slope: &str| format!("state x = 0; state a = -1; a' = 1; x' = {slope}; time 0..2");
+    let cases = [
+        ("min(2, 1/a^2)", 4.0 * 2f64.sqrt() - 2.0),
+        ("min(2, abs(1/a))", 2.0 + 2.0 * 2f64.ln()),
+        ("min(1, exp(100*(0.5 - abs(a))))", 1.02),
+    ];
+    for (slope, expected) in cases {
+        assert_values(&[(&model(slope), "final(x)", expected)], 1e-6)?;
+        assert_values(&[(&model("0"), &format!("integral({slope})"), expected)], 1e-5)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_divisor_in_a_branch_that_is_not_taken_costs_no_steps() -> Outcome {
+    let steps = |quotient: &str| -> Outcome<_> {
+        let model = format!(
+            "state a[i in 1..80] = i/80; time 0..2
+            a[i in 1..80]' = -1 - if(a[i] > 0.5, {quotient}, 0.2)"
+        );
+        Ok(study(&model)?.at("2")?.solve()?.report.work.steps)
+    };
+    assert!(steps("0.1/a[i]")? < 2 * steps("0.1*a[i]")?);
+    Ok(())
+}
+
+#[test]
+fn the_default_method_rests_against_a_pole_at_any_push() -> Outcome {
+    let model = study("param k = 1; state x = 0; x' = -k - x/(1 + x); time 0..2")?;
+    let table = model.vary("k=1e3:1e8:41:log")?.solve()?.table;
+    for (k, x) in table.numbers("k").unwrap().into_iter().zip(table.numbers("x").unwrap()) {
+        assert!((x + k / (1.0 + k)).abs() < 1e-6, "{x} at {k}");
+    }
+    Ok(())
+}

@@ -337,7 +337,8 @@ impl<'a> Lane<'a> {
         let (step, machine) = (&attempt.step, &mut self.machine);
         let crossing = match &mut self.crossings {
             Some(crossings) => {
-                crossings.first(machine, step, guards, self.switches.sampled(machine))?
+                let intervals = self.switches.sampled(machine);
+                crossings.first(machine, step, guards, intervals, attempt.magnitude)?
             }
             None => None,
         };
