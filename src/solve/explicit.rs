@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::clock::{larger, resolution};
 use super::foresight::Foresight;
 use super::history::History;
+use super::stage_sums::StageSums;
 use super::steps::{Bench, Steps, Trial, in_turns, put, turn};
 use super::tableau::Tableau;
 use crate::compile::Program;
@@ -21,6 +22,7 @@ pub struct RungeKutta<'a, const L: usize> {
     /// The runs of states whose dense output is stored.
     stored: Vec<Range<usize>>,
     pub foresight: Option<Foresight<'a>>,
+    stage_sums: Option<StageSums>,
 }
 
 /// The weights that are not zero, each with the offset of its stage among the flat slopes.
@@ -96,6 +98,7 @@ impl<'a, const L: usize> RungeKutta<'a, L> {
         Self {
             tableau,
             foresight: (L == 1).then(|| Foresight::new(program, tableau.nodes)).flatten(),
+            stage_sums: (L == 1 && states < WIDTH).then(|| StageSums::new(tableau, states)),
             stored: runs.map(|run| run[0] as usize..run[0] as usize + run.len()).collect(),
             stage_weights: sparse(tableau.stages),
             error_weights: sparse(
@@ -129,15 +132,20 @@ impl<'a, const L: usize> RungeKutta<'a, L> {
 
         lanes.forget_guesses();
         registers[Layout::NUDGE] = each!(|i| -resolution(ends[i], clocks.time_scale[i]));
-        // The `take` drops nothing, but the loop compiles to faster code with it.
-        for (stage, &node) in nodes.iter().enumerate().take(last + 1).skip(1) {
+        for stage in 1..nodes.len() {
+            let node = nodes[stage];
             registers[Layout::TIME] =
                 if node == 1.0 { ends } else { each!(|i| starts[i] + node * lengths[i]) };
             // Only the controlled states are read at a stage, but the solution has them all.
             let (is_solution, states) =
                 (stage == self.tableau.solution, registers[bank.clone()].as_flattened_mut());
             let start = if is_solution { before } else { controlled };
-            self.stage_states(stage, start, slopes.as_flattened(), lengths, states);
+            if let (1, Some(sums)) = (L, &mut self.stage_sums) {
+                let known = &slopes.as_flattened()[(stage - 1) * bank.len()..][..bank.len()];
+                sums.next(stage - 1, known, start, lengths[0], states);
+            } else {
+                self.stage_states(stage, start, slopes.as_flattened(), lengths, states);
+            }
             if is_solution {
                 in_turns!(0..before.len(), |at, N| put::<N>(after, at, *turn(states, at)));
             }

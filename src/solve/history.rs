@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::clock::{larger, smaller};
 use super::dense::Dense;
 use super::foresight::TIMES;
-use crate::tape::{Read, Stored, contiguous, each, mask, places, vectorized};
+use crate::tape::{Choice, Read, Stored, contiguous, each, mask, places, vectorized};
 
 /// How many of its own lengths a step is continued beyond its ends, as a guess.
 const EXTRAPOLATION: f64 = 3.0;
@@ -275,9 +275,9 @@ impl<'a> History<'a> {
             let (record, _) = self.find(read.cursor, times[first], anchors[first]);
             let sum = horner(record, read.channels[0] as usize, width, times);
             let holds = |i: usize| (record[FROM] <= anchors[i]) & (anchors[i] < record[UNTIL]);
-            values = each!(|i| if holds(i) { sum[i] } else { values[i] });
-            values[first] = sum[first];
-            pending &= !(mask!(N, |i| holds(i)) | 1 << first);
+            let served = mask!(N, |i| holds(i)) | 1 << first;
+            Choice::of(served).update(&mut values, &sum);
+            pending &= !served;
         }
         values
     }

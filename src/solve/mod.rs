@@ -39,6 +39,7 @@ mod probe;
 mod propensities;
 mod radau;
 mod recorder;
+mod stage_sums;
 mod statistics;
 mod steps;
 mod switches;
