@@ -151,7 +151,34 @@ impl<'a> Field<'a> {
         self.run(states, self.late, None).select_rows(&self.moving)
     }
 
-    /// How those change when each moving state in turn is disturbed by `present` now, and by
+    /// What a look at the equations gives at another late time.
+    pub fn later<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
+        let late = self.late;
+        self.late += 0.618 * self.fixed[self.program.span.0];
+        let seen = look(self);
+        self.late = late;
+        seen
+    }
+
+    /// Whether some delay differs between two late times, though the states stand still.
+    pub fn has_changing_delay(&mut self) -> bool {
+        let delays = |field: &mut Self| {
+            field.delays = Some(Vec::new());
+            field.run(&field.start.clone(), field.late, None);
+            field.delays.take().unwrap_or_default()
+        };
+        let (first, second) = (delays(self), self.later(delays));
+        let rounding = 1e-12 * self.late.abs();
+        let differ = |a: f64, b: f64| (a - b).abs() > 1e-6 * a.abs() + rounding;
+        let longest = |delays: &[f64]| delays.iter().copied().fold(0.0, f64::max);
+        // A quadrature chooses its own points, of which only the furthest tells of the window.
+        match self.tapes.rates.has_integrals() {
+            true => differ(longest(&first), longest(&second)),
+            false => first.iter().zip(&second).any(|(&a, &b)| differ(a, b)),
+        }
+    }
+
+    /// How the slopes change when each moving state in turn is disturbed by `present` now, and by
     /// `shape` in the past.
     pub fn response(&mut self, states: &DVector<f64>, present: f64, shape: Shape) -> DMatrix<f64> {
         let (size, direction) = (self.moving.len(), self.tapes.layout.bank(Bank::Given).start);

@@ -106,6 +106,8 @@ impl Analyst {
         let mut field = Field::new(program, self.tapes(program), varied);
         if let Some(why) = restlessness(&field) {
             return Err(unsteady(why));
+        } else if field.has_changing_delay() {
+            return Err(Failure::new(f64::NAN, "a delay", Cause::ChangingDelay));
         }
         let is_upset = |event: &crate::compile::Event| {
             !event.targets.is_empty()
@@ -215,17 +217,12 @@ fn judge(
 ) -> Result<Stability, Box<Failure>> {
     let (conserved, field) = (search.totals.nrows(), &mut *search.field);
     let (program, scales) = (field.program, scales(field, states));
-    field.longest = 0.0;
-    let (jacobian, longest, late) = (field.jacobian(states), field.longest, field.late);
+    let jacobian = field.jacobian(states);
     let size = jacobian.amax();
 
-    field.late += 0.618 * field.fixed[program.span.0];
-    let (later, drift) = (field.jacobian(states), field.slopes(states).component_div(&scales));
-    field.late = late;
-    if (later - &jacobian).amax() > 1e-8 * size
-        || drift.amax() > 1e-8 * size
-        || field.longest > longest * (1.0 + 1e-6)
-    {
+    let (later, drift) =
+        field.later(|field| (field.jacobian(states), field.slopes(states).component_div(&scales)));
+    if (later - &jacobian).amax() > 1e-8 * size || drift.amax() > 1e-8 * size {
         return Err(Failure::new(
             f64::NAN,
             "the equations keep changing with time",

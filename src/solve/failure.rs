@@ -45,6 +45,8 @@ pub enum Cause {
     NotWhole(String, f64),
     /// No steady state was found. The subject says why.
     NoSteadyState,
+    /// A delay changes with time, so that the equations have no characteristic roots.
+    ChangingDelay,
     /// An equation has no derivative at the steady state.
     NotSmooth,
     /// The model has more states than this, the most whose stability is analysed.
@@ -79,6 +81,9 @@ impl Failure {
             Cause::Accumulating => "end the run before that time, or add an event that stops it",
             Cause::NoSteadyState => {
                 "if a run settles, start the search there with --from; otherwise use `check converges`"
+            }
+            Cause::ChangingDelay => {
+                "make the delay constant, or a value at a fixed time a parameter; otherwise use `check converges`"
             }
             Cause::NotSmooth => {
                 "move the steady state off the switch or the bound, or smooth the switch"
@@ -129,6 +134,9 @@ impl fmt::Display for Failure {
             }
             Cause::Overrun => write!(f, "overrun at t = {time}: {subject}"),
             Cause::NoSteadyState => write!(f, "no steady state: {subject}"),
+            Cause::ChangingDelay => {
+                write!(f, "no roots: {subject} keeps changing with time, as that of `x(0)` does")
+            }
             Cause::NotSmooth => write!(
                 f,
                 "not smooth: the equation for {subject} has no derivative at the steady state"

@@ -64,7 +64,17 @@ fn a_conserved_total_keeps_its_starting_value() -> Outcome {
 
 #[test]
 fn no_steady_state_and_a_kink_are_told() -> Outcome {
-    for (equation, words) in [("1", "no steady state"), ("-max(x, 2*x)", "smooth")] {
+    let changing = "a delay keeps changing";
+    for (equation, words) in [
+        ("1", "no steady state"),
+        ("-max(x, 2*x)", "smooth"),
+        ("x(0) - 2*x", changing),
+        ("x(0) + 1 - x", changing),
+        ("x(t/2) - 2*x", changing),
+        ("-x(t - 1 - sin(t)/2)", changing),
+        ("-x(t - 1 + sin(t)/2)", changing),
+        ("-x(t - 1 + sin(t)/2) - x(t - 9)/99", changing),
+    ] {
         let model = study(&format!("state x = 1; x' = {equation}; time 0..50"))?;
         let message = model.stability().expect_err(words).to_string();
         assert!(message.contains(words), "{message}");
