@@ -175,6 +175,15 @@ impl Polynomial {
         self.first() + rise / (self.degree + 1) as f64
     }
 
+    /// From 0 to `theta`.
+    pub fn integral(&self, theta: f64) -> f64 {
+        match theta {
+            0.0 => 0.0,
+            1.0 => self.mean(),
+            _ => theta * self.split(theta).0.mean(),
+        }
+    }
+
     /// By Horner's rule in 1 - θ, on the rise from the start, which keeps a constant exact.
     #[inline]
     pub fn value(&self, theta: f64) -> f64 {

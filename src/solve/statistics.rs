@@ -277,7 +277,7 @@ impl<'a> Statistics<'a> {
                 return Err(self.failure(machine, index));
             }
             let (tally, measure) = (&mut self.tallies[index], &self.measures[index]);
-            if is_needed && !matches!(tally, Tally::Cycles(_) | Tally::Depth(_)) {
+            if is_needed && !matches!(tally, Tally::Cycles(..) | Tally::Depth(_)) {
                 tally.take(
                     &Piece { times: end..end, polynomial: Polynomial::line(value, value) },
                     measure,

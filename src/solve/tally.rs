@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::cycles::Cycles;
+use super::cycles::{Cycles, Point};
 use super::machine::Machine;
 use super::polynomial::{Glance, Polynomial};
 use super::probe::Leeway;
@@ -32,7 +32,8 @@ pub enum Tally {
     Depth(f64),
     Total(f64),
     First(Option<f64>),
-    Cycles(Box<[Cycles; 2]>),
+    /// With the integral over the steps that they have not seen since their last piece.
+    Cycles(Box<[Cycles; 2]>, f64),
     Settling(Box<[Envelope; 2]>),
 }
 
@@ -46,6 +47,11 @@ impl Piece {
         std::iter::once(0.0)
             .chain(self.polynomial.turns())
             .map(|turn| (turn, self.polynomial.value(turn)))
+    }
+
+    /// The integral up to a fraction.
+    fn area(&self, fraction: f64) -> f64 {
+        self.polynomial.integral(fraction) * (self.times.end - self.times.start)
     }
 
     fn peak(&self, sign: f64) -> f64 {
@@ -65,7 +71,7 @@ impl Tally {
             Statistic::Max => Self::Extreme { time: f64::NAN, sign: 1.0, best: f64::NEG_INFINITY },
             Statistic::Mean | Statistic::Integral => Self::Total(0.0),
             Statistic::First => Self::First(None),
-            Statistic::Period | Statistic::Damping => Self::Cycles(Box::default()),
+            Statistic::Period | Statistic::Damping => Self::Cycles(Box::default(), 0.0),
             Statistic::Settling { .. } => Self::Settling(
                 [1.0, -1.0].map(|sign| Envelope { sign, peaks: VecDeque::new() }).into(),
             ),
@@ -95,20 +101,21 @@ impl Tally {
     pub fn leeway(&self, floor: f64, rtol: f64) -> Option<Leeway> {
         let (below, above) = (f64::NEG_INFINITY, f64::INFINITY);
         let free = Leeway::within(below, above, floor);
+        let summed = |total| Leeway { total, precision: 10.0 * rtol, shape: 0.0, ..free };
         Some(match *self {
             Self::Final | Self::First(Some(_)) => free,
             Self::First(None) => Leeway::within(0.0, 0.0, floor),
             Self::Size(largest) => Leeway { largest, ..free },
             Self::Depth(_) => Leeway { low: -floor, ..free },
-            Self::Total(total) => Leeway { total, precision: 10.0 * rtol, shape: 0.0, ..free },
+            Self::Total(total) => summed(total),
             Self::Extreme { sign: direction @ 1.0, best, .. } => {
                 Leeway { high: best, direction, ..free }
             }
             Self::Extreme { sign: direction, best, .. } => Leeway { low: -best, direction, ..free },
-            Self::Cycles(ref trackers) => {
+            Self::Cycles(ref trackers, unseen) => {
                 let [course, other] = trackers.each_ref().map(Cycles::course);
                 let (direction, (latest_time, latest)) = course.filter(|_| course == other)?;
-                Leeway { low: above, direction, latest, latest_time, ..free }
+                Leeway { low: above, direction, latest, latest_time, ..summed(unseen) }
             }
             Self::Settling(_) => return None,
         })
@@ -122,9 +129,11 @@ impl Tally {
             Self::Extreme { sign, best, time } if *sign * latest > *best => {
                 (*best, *time) = (*sign * latest, latest_time)
             }
-            Self::Cycles(trackers) => trackers
-                .iter_mut()
-                .for_each(|cycles| cycles.follow(latest_time, latest, || f64::INFINITY)),
+            Self::Cycles(trackers, unseen) => {
+                let point = Point { time: latest_time, value: latest, area: total };
+                trackers.iter_mut().for_each(|cycles| cycles.follow(point, || f64::INFINITY));
+                *unseen = total;
+            }
             _ => {}
         }
     }
@@ -145,9 +154,7 @@ impl Tally {
                 *largest = largest.max(piece.polynomial.first()).max(piece.polynomial.last())
             }
             Self::Depth(depth) => *depth = depth.min(-piece.peak(-1.0) / largest()),
-            Self::Total(total) => {
-                *total += piece.polynomial.mean() * (piece.times.end - piece.times.start)
-            }
+            Self::Total(total) => *total += piece.area(1.0),
             Self::First(time @ None) if piece.polynomial.first() != 0.0 => {
                 *time = Some(piece.times.start)
             }
@@ -155,14 +162,18 @@ impl Tally {
                 *time = Some(piece.times.end)
             }
             Self::Final | Self::First(_) | Self::Extreme { .. } => {}
-            Self::Cycles(trackers) => {
+            Self::Cycles(trackers, unseen) => {
+                let mut area = 0.0;
                 for (turn, value) in piece.corners() {
+                    area = *unseen + piece.area(turn);
                     for (cycles, clarity) in trackers.iter_mut().zip(CLARITY) {
-                        cycles.follow(piece.time(turn), value, || {
+                        cycles.follow(Point { time: piece.time(turn), value, area }, || {
                             clarity * (machine.atol + machine.rtol * largest())
                         });
                     }
                 }
+                trackers.iter_mut().for_each(|cycles| cycles.move_origin(area));
+                *unseen = 0.0;
             }
             Self::Settling(envelopes) => {
                 let Statistic::Settling { band } = measure.statistic else { return };
@@ -188,7 +199,7 @@ impl Tally {
                 Some(total / (times.end - times.start))
             }
             (Self::First(time), _) => *time,
-            (Self::Cycles(trackers), statistic) => {
+            (Self::Cycles(trackers, _), statistic) => {
                 let [period, damping] = trackers.iter().find_map(Cycles::estimate)?;
                 Some(if matches!(statistic, Statistic::Period) { period } else { damping })
             }

@@ -64,6 +64,24 @@ fn of_growing_and_steady_waves() -> Outcome {
 }
 
 #[test]
+fn of_waves_with_flat_tops() -> Outcome {
+    let steady = study(WAVE)?.set("a=0")?;
+    for end in [17.0, 40.0, 55.0, 100.0] {
+        assert_measures(
+            &steady.clone().until(end)?,
+            [
+                ("period(tanh(50*x))", TAU),
+                ("damping(tanh(50*x))", 0.0),
+                ("period(min(x, 0.5))", TAU),
+                ("period(exp(-40*(1 - x)))", TAU),
+                ("period(max(x, 0)^8 + 3)", TAU),
+            ],
+        )?;
+    }
+    Ok(())
+}
+
+#[test]
 fn of_a_decay() -> Outcome {
     let decay = study("state x[i in 1..3] = i; x[i in 1..3]' = -x[i]; time 0..5")?;
     let last = (-5.0_f64).exp();
