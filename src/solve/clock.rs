@@ -162,7 +162,7 @@ impl Clock {
 }
 
 /// Adding a whole number below this puts it in the low bits, with no conversion to slow vectors down.
-const SHIFT: f64 = (1u64 << 52) as f64;
+pub const SHIFT: f64 = (1u64 << 52) as f64;
 
 /// Within 0.01 of the logarithm, which is ample here, at a tenth of the cost of `powf`.
 #[inline(always)]

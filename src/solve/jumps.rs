@@ -9,6 +9,7 @@ use super::lane::{Lane, Next};
 use super::lockstep::{Leaving, Lockstep};
 use super::machine::Side;
 use super::propensities::Propensities;
+use super::tickets::Tickets;
 use crate::compile::{Program, Reactions};
 use crate::tape::{Bank, Incremental, Row, each, mask, on_lanes, places};
 
@@ -21,6 +22,7 @@ const ROUNDS: usize = 256;
 
 /// All that a firing changes in its lane, but for the counts.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 struct Progress<const L: usize> {
     times: Row<L>,
     hazards: Row<L>,
@@ -136,13 +138,17 @@ impl<'a, const L: usize> Jumps<'a, L> {
             done |= u32::from(next == Next::Done) << place;
         }
         let troubled = self.fire(firing, &chosen, &due);
-        if firing != 0 {
-            self.propensities.last_step = Some(2 * chosen[0] as usize);
+        if L == 1 && firing != 0 {
+            self.propensities.last_step = Some(2 * Tickets::reaction(&chosen, 0));
         }
         for place in
             places(if self.is_attentive { firing } else { troubled }).map(|place| place % L)
         {
-            let next = self.follow_up(place, chosen[place] as usize, troubled & 1 << place != 0);
+            let next = self.follow_up(
+                place,
+                Tickets::reaction(&chosen, place),
+                troubled & 1 << place != 0,
+            );
             done |= u32::from(self.lane(place).note(next) == Next::Done) << place;
         }
         done
@@ -150,17 +156,20 @@ impl<'a, const L: usize> Jumps<'a, L> {
 
     /// Fires the `chosen` reactions in some lanes. Gives those that fell short or have ended a stint.
     #[inline(always)]
-    fn fire(&mut self, firing: u32, chosen: &[u32; L], due: &Row<L>) -> u32 {
+    fn fire(&mut self, firing: u32, chosen: &Row<L>, due: &Row<L>) -> u32 {
         let (reactions, bank) = (self.reactions, self.program.layout.bank(Bank::State));
         let (states, mut short) = (&mut self.propensities.registers[bank], 0);
         // Where its answer is not wanted, the test for a shortage is compiled away.
         let (sure, unsure) = if reactions.is_supplied { (firing, 0) } else { (0, firing) };
-        for place in places(sure).map(|place| place % L) {
-            apply(reactions, 2 * chosen[place] as usize, states, place);
+        let tickets = self.propensities.tickets.as_ref().filter(|_| L > 1);
+        let step = |place: usize| 2 * Tickets::reaction(chosen, place);
+        match tickets {
+            Some(tickets) if tickets.apply(chosen, sure, states) => {}
+            _ => places(sure)
+                .for_each(|place| _ = apply(reactions, step(place % L), states, place % L)),
         }
         for place in places(unsure).map(|place| place % L) {
-            short |=
-                u32::from(!apply(reactions, 2 * chosen[place] as usize, states, place)) << place;
+            short |= u32::from(!apply(reactions, step(place), states, place)) << place;
         }
         let (progress, resting) = (&mut self.progress, self.occupied & !firing);
         for place in places(resting).map(|place| place % L) {

@@ -46,6 +46,7 @@ mod switches;
 mod tableau;
 mod tally;
 mod taylor;
+mod tickets;
 
 pub use dense::largest;
 pub use driver::{planned_rows, solve_many, solve_one};

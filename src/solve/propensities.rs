@@ -1,6 +1,7 @@
 //! The rates of all reactions in each lane, and the choice of the one that fires.
 
 use super::clock::smaller;
+use super::tickets::Tickets;
 use crate::compile::Reactions;
 use crate::tape::{Incremental, Nowhere, Row, Rows, Summing, Update, each};
 
@@ -15,6 +16,7 @@ pub struct Propensities<'a, const L: usize> {
     code: &'a Incremental,
     /// With several lanes, all rates are worked out after each firing, and summed as they come.
     summing: Option<Summing>,
+    pub tickets: Option<Tickets>,
     first_state: usize,
     pub registers: Rows<L>,
     /// The rates, the signals and the conditions.
@@ -35,6 +37,7 @@ impl<'a, const L: usize> Propensities<'a, L> {
             reactions,
             code,
             summing: (L > 1).then(|| code.summing(count, &reactions.doubtful)),
+            tickets: (L > 1).then(|| Tickets::new(reactions)),
             first_state,
             registers: Rows::zeros(code.tape.end()),
             values: Rows::zeros(code.tape.outputs()),
@@ -124,9 +127,13 @@ impl<'a, const L: usize> Propensities<'a, L> {
         lowest
     }
 
-    /// In each lane, the reaction in whose stretch of the sum of the rates `levels` lies.
+    /// In each lane, the [word](Tickets) of the reaction in whose stretch of the sum of the rates
+    /// `levels` lies.
     #[inline(always)]
-    pub fn choose(&self, levels: &Row<L>) -> [u32; L] {
+    pub fn choose(&self, levels: &Row<L>) -> Row<L> {
+        if let (2.., Some(tickets)) = (L, &self.tickets) {
+            return tickets.choose(&self.sums, levels);
+        }
         let count = self.reactions.len();
         if count > FEW {
             let (tree, mut node, mut level) = (self.sums.as_flattened(), 1, levels[0]);
@@ -136,20 +143,9 @@ impl<'a, const L: usize> Propensities<'a, L> {
                 level -= std::hint::select_unpredictable(goes_right, left, 0.0);
                 node = 2 * node + usize::from(goes_right);
             }
-            return [(node - count) as u32; L];
+            return [f64::from_bits((node - count) as u64); L];
         }
-        if L == 1 {
-            return [self.sums[..count.saturating_sub(1)]
-                .iter()
-                .filter(|sum| sum[0] <= levels[0])
-                .count() as u32; L];
-        }
-        // The counts are whole numbers in the bits of a row, which keeps the loop on its vectors.
-        let mut chosen = [0.0; L];
-        for sum in &self.sums[..count.saturating_sub(1)] {
-            chosen =
-                each!(|i| f64::from_bits(f64::to_bits(chosen[i]) + u64::from(sum[i] <= levels[i])));
-        }
-        chosen.map(|count| count.to_bits() as u32)
+        let passed = self.sums[..count.saturating_sub(1)].iter().filter(|sum| sum[0] <= levels[0]);
+        [f64::from_bits(passed.count() as u64); L]
     }
 }

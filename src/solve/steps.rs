@@ -96,6 +96,7 @@ pub fn prepare<const L: usize>(
 }
 
 /// What came of the steps that the lanes have tried.
+#[repr(align(64))]
 pub struct Trial<const L: usize> {
     pub starts: Row<L>,
     pub ends: Row<L>,

@@ -1,11 +1,9 @@
 //! Brings the outputs of a tape up to date after a few of its registers have changed.
 
-use std::ops::Range;
-
-use super::code::{Instruction, Place, Tape, Work};
+use super::code::{Instruction, Place, Tape, Term, Work};
 use super::lanes::{Row, each, vectorized};
 use super::pattern::{Pattern, Pieces};
-use super::run::{compute, sum};
+use super::run::compute;
 
 /// A tape of plain arithmetic that keeps every intermediate value.
 #[derive(Debug)]
@@ -24,8 +22,8 @@ pub struct Update {
 
 /// The same work in an order that adds up the first outputs without storing them.
 pub struct Summing {
-    /// For each of those outputs, its terms, unless it is stored after all.
-    addends: Vec<Option<Range<usize>>>,
+    /// For each of those outputs, its only term, unless it is stored after all.
+    addends: Vec<Option<Term>>,
     rest: Vec<Instruction>,
 }
 
@@ -51,9 +49,12 @@ impl Incremental {
         for &instruction in &self.tape.body.instructions {
             match (instruction.work, instruction.target, instruction.echo) {
                 (Work::Sum { first, end }, Place::Output(output), None)
-                    if (output as usize) < count && kept.binary_search(&output).is_err() =>
+                    if (output as usize) < count
+                        && kept.binary_search(&output).is_err()
+                        && let [term @ (Term::Scaled(..) | Term::Product(..))] =
+                            self.tape.body.terms[first as usize..end as usize] =>
                 {
-                    summing.addends[output as usize] = Some(first as usize..end as usize);
+                    summing.addends[output as usize] = Some(term);
                 }
                 _ => summing.rest.push(instruction),
             }
@@ -74,14 +75,21 @@ impl Incremental {
         for instruction in &summing.rest {
             compute::<L, false>(instruction, terms, registers, out);
         }
-        let mut before = &[0.0; L];
+        let mut total = [0.0; L];
         for ((addend, stored), slot) in summing.addends.iter().zip(&*out).zip(sums) {
-            let value = match addend {
-                Some(own) => sum::<L, false>(&terms[own.clone()], registers),
-                None => *stored,
+            // Each is rounded before it is added, as it is where it is stored.
+            total = match *addend {
+                Some(Term::Scaled(a, factor)) => {
+                    let a = &registers[a as usize];
+                    each!(|i| total[i] + a[i] * factor)
+                }
+                Some(Term::Product(a, b)) => {
+                    let (a, b) = (&registers[a as usize], &registers[b as usize]);
+                    each!(|i| total[i] + a[i] * b[i])
+                }
+                _ => each!(|i| total[i] + stored[i]),
             };
-            *slot = each!(|i| before[i] + value[i]);
-            before = slot;
+            *slot = total;
         }
     }
 

@@ -262,10 +262,7 @@ fn quick<const L: usize>(op: Unary, x: &Row<L>) -> Row<L> {
 }
 
 #[inline(always)]
-pub(super) fn sum<const L: usize, const IN_LOOP: bool>(
-    terms: &[Term],
-    registers: &[Row<L>],
-) -> Row<L> {
+fn sum<const L: usize, const IN_LOOP: bool>(terms: &[Term], registers: &[Row<L>]) -> Row<L> {
     let mut total = [0.0; L];
     for term in terms {
         match *term {
