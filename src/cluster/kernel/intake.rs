@@ -27,8 +27,9 @@ impl Kernel {
             self.admit_application();
             return None;
         }
-        let task = self.source.next_job();
-        let job = self.submit(task, Place::Away);
+        let job = self.jobs.insert(Task::plain(0.0, 0.0), Place::Away);
+        self.source.describe_next(&mut self.jobs[job].task);
+        self.enrol(job);
         self.screen(job).then_some(Happening::Arrived(job))
     }
 
@@ -55,18 +56,25 @@ impl Kernel {
         }
     }
 
+    fn submit(&mut self, task: Task, place: Place) -> Job {
+        let job = self.jobs.insert(task, place);
+        self.enrol(job);
+        job
+    }
+
+    /// Counts a job that has just been described, and gives it its number.
     #[inline(always)]
-    fn submit(&mut self, mut task: Task, place: Place) -> Job {
+    fn enrol(&mut self, job: Job) {
+        let (present, Entry { task, left, .. }) = (self.jobs.len(), &mut self.jobs[job]);
         self.submitted += 1;
         self.unsettled += 1;
         self.tally.jobs += u64::from(task.arrival >= self.window.from);
-        task.number = self.submitted;
-        if self.jobs.len() >= MOST_PRESENT {
+        (task.number, *left) = (self.submitted, task.work);
+        if present > MOST_PRESENT {
             self.overrun = Some("more than 20 million jobs are present");
         } else if !(task.arrival + task.work).is_finite() {
             self.overrun = Some("time grows past the largest number");
         }
-        self.jobs.insert(task, place)
     }
 
     /// Rejects a job that no node will ever serve. Says whether it stays.

@@ -75,11 +75,13 @@ impl Profile {
 
     /// Draws all but the work.
     #[inline(always)]
-    pub fn completed(&self, task: Task, random: &mut Random) -> Task {
-        if self.is_detailed { self.with_details(task, random) } else { task }
+    pub fn complete(&self, task: &mut Task, random: &mut Random) {
+        if self.is_detailed {
+            self.add_details(task, random);
+        }
     }
 
-    fn with_details(&self, mut task: Task, random: &mut Random) -> Task {
+    fn add_details(&self, task: &mut Task, random: &mut Random) {
         let mut draw = |part: &Option<Distribution>| part.as_ref().map(|part| part.draw(random));
         task.cores = draw(&self.cores).map_or(task.cores, |cores| cores as u32);
         task.memory = draw(&self.memory).unwrap_or(task.memory);
@@ -94,6 +96,5 @@ impl Profile {
                 [draw(&self.serial), self.overhead].map(|it| it.unwrap_or(0.0));
             task.scaling = Some(Scaling { serial, overhead });
         }
-        task
     }
 }

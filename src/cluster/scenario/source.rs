@@ -41,8 +41,9 @@ impl Source {
         (self.arrived < self.workload.arrivals).then_some(self.next_time)
     }
 
+    /// Makes a plain task the next job. It is changed in place, as copying it would stall.
     #[inline(always)]
-    pub fn next_job(&mut self) -> Task {
+    pub fn describe_next(&mut self, task: &mut Task) {
         let Workload { timing, classes, origin, .. } = &*self.workload;
         let (random, arrival) = (&mut self.random, self.next_time);
         let kind = match classes.len() - 1 {
@@ -52,18 +53,19 @@ impl Source {
                 classes[..last].partition_point(|&(through, _)| through <= drawn)
             }
         };
-        let task = match timing {
-            Timing::Drawn { .. } => Task::plain(arrival, classes[kind].1.draw_work(random)),
-            Timing::Logged { log, .. } => {
-                let logged = log.tasks[self.arrived as usize];
-                Task { arrival, deadline: logged.deadline + (arrival - logged.arrival), ..logged }
+        match timing {
+            Timing::Drawn { .. } => {
+                (task.arrival, task.work) = (arrival, classes[kind].1.draw_work(random));
             }
-        };
-        let mut task = classes[kind].1.completed(task, random);
+            Timing::Logged { log, .. } => {
+                *task = log.tasks[self.arrived as usize];
+                (task.arrival, task.deadline) = (arrival, task.deadline + (arrival - task.arrival));
+            }
+        }
+        classes[kind].1.complete(task, random);
         self.arrived += 1;
         (task.batch, task.kind, task.origin) = (self.arrived, kind as u32, origin.or(task.origin));
         self.look_ahead();
-        task
     }
 
     pub fn next_application(&mut self) -> Vec<Task> {
@@ -78,7 +80,8 @@ impl Source {
                 let mut task = Task::plain(self.next_time, work);
                 (task.batch, task.kind, task.origin) =
                     (self.arrived, place as u32, self.workload.origin);
-                tasks.push(component.profile.completed(task, random));
+                component.profile.complete(&mut task, random);
+                tasks.push(task);
             }
         }
         self.look_ahead();
