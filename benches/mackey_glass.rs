@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use lagflow::Study;
 
-const BUDGET: Duration = Duration::from_millis(300);
+const BUDGET: Duration = Duration::from_millis(1500);
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let tolerance = std::env::args().nth(1).and_then(|it| it.parse().ok()).unwrap_or(1e-7);

@@ -1,4 +1,4 @@
-"""Benchmark driver; run.sh starts it: bench.py DIR [--scan] [--full] [WORKLOAD...]
+"""Benchmark driver; run.sh starts it: bench.py DIR [OPTION...] [WORKLOAD...]
 
 A peer is a program called as `PEER WORKLOAD METHOD TOL POINTS OUT BUDGET`. It solves one problem
 per line of the file POINTS, repeats that until it has used BUDGET CPU seconds, writes the compared
@@ -169,6 +169,7 @@ def main() -> None:
     parser.add_argument("workloads", nargs="*")
     parser.add_argument("--scan", action="store_true", help="search for the tolerances again")
     parser.add_argument("--full", action="store_true", help="no subsamples")
+    parser.add_argument("--only", metavar="PEER", help="leave out the other peers")
     args = parser.parse_intermixed_args()
     DIR = args.dir.resolve()
     rows = list(csv.DictReader((HERE / "settings.csv").read_text().splitlines()))
@@ -181,6 +182,8 @@ def main() -> None:
     failed = False
     for workload, target, peer, method, tol, stride in map(dict.values, rows):
         if args.workloads and not {workload, workload.rstrip("_0123456789")} & {*args.workloads}:
+            continue
+        if args.only not in (None, peer):
             continue
         stride = 1 if args.full else int(stride)
         try:

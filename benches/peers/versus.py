@@ -1,7 +1,8 @@
 """Times lagflow beside the fastest peer: versus.py LAGFLOW SOLVER DIR [WORKLOAD...]
 
 SOLVER is the built benches/mackey_glass.rs, and DIR is where install.sh put the peers. Each tool
-runs on one core, at the loosest tolerance that meets the workload's error target.
+runs on one core, at the loosest tolerance that meets the workload's error target. A machine's speed
+drifts, so lagflow and the fastest peer take turns, and each keeps its best time.
 """
 
 import csv
@@ -114,6 +115,12 @@ WORKLOADS = {
 # Single solves through the library, and their targets.
 SOLVES = {"mackey_glass_1e-6": 1e-6, "mackey_glass_1e-9": 1e-9}
 TOLERANCES = [f"{10 ** (-half / 2):.2e}" for half in range(10, 27)]
+TURNS = 5
+# The CPU seconds for which a command is repeated in one turn, as the peers are.
+BUDGET = 1.5
+
+# Takes one turn, and gives the best seconds for each unit of work.
+Turn = Callable[[], float]
 
 
 def timed(command: list[str]) -> tuple[float, str]:
@@ -130,31 +137,48 @@ def rows_of(text: str) -> Rows:
     return list(csv.DictReader(io.StringIO(text)))
 
 
-def through_command(binary: str, name: str) -> tuple[float, float]:
-    """Gives the seconds for each unit, start-up and output included, and the error."""
+def best_within_budget(command: list[str]) -> float:
+    times: list[float] = []
+    while sum(times) < BUDGET:
+        times.append(timed(command)[0])
+    return min(times)
+
+
+def through_command(binary: str, name: str) -> tuple[Turn, float]:
+    """Gives a turn, which counts start-up and output too, and the error."""
     work = WORKLOADS[name]
     for options in [["--rtol", t, "--atol", t] for t in TOLERANCES] if work.has_tolerance else [[]]:
         command = [binary, *work.command.split(), "--threads", "1", *options]
-        gap = work.error(rows_of(timed(command)[1]))
-        if gap <= work.target:
-            return min(timed(command)[0] for _ in range(5)) / work.units, gap
-    sys.exit(f"{name}: error {gap:.1e} misses {work.target:.0e}")
+        if (gap := work.error(rows_of(timed(command)[1]))) <= work.target:
+            break
+    else:
+        sys.exit(f"{name}: error {gap:.1e} misses {work.target:.0e}")
+    return lambda: best_within_budget(command) / work.units, gap
 
 
-def through_library(solver: str, name: str) -> tuple[float, float]:
+def through_library(solver: str, name: str) -> tuple[Turn, float]:
     for tolerance in TOLERANCES:
-        seconds, _, table = timed([solver, tolerance])[1].partition("\n")
-        gap = WORKLOADS["cold_start"].error(rows_of(table))
-        if gap <= SOLVES[name]:
-            return float(seconds), gap
-    sys.exit(f"{name}: error {gap:.1e} misses {SOLVES[name]:.0e}")
+        table = timed([solver, tolerance])[1].partition("\n")[2]
+        if (gap := WORKLOADS["cold_start"].error(rows_of(table))) <= SOLVES[name]:
+            break
+    else:
+        sys.exit(f"{name}: error {gap:.1e} misses {SOLVES[name]:.0e}")
+    return lambda: float(timed([solver, tolerance])[1].partition("\n")[0]), gap
 
 
-def peers(folder: str, name: str) -> Rows:
+def peers(folder: str, name: str, *options: str) -> Rows:
     workload, _, target = name.rpartition("_") if name in SOLVES else (name, "", "")
-    command = [str(HERE / "run.sh"), folder, workload]
+    command = [str(HERE / "run.sh"), folder, workload, *options]
     rows = rows_of(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout)
     return [row for row in rows if target in ("", row["target"])]
+
+
+def is_sound(row: dict[str, str]) -> bool:
+    return "FAILED" not in row["notes"] and "MISSES" not in row["notes"]
+
+
+def fastest(rows: Rows) -> tuple[float, str]:
+    return min((float(row["cpu_seconds"]), row["peer"]) for row in rows if is_sound(row))
 
 
 def hardware() -> str:
@@ -183,18 +207,18 @@ def main() -> None:
     )
     absent = {"DifferentialEquations.jl", "R's dde"}
     for name in sys.argv[4:] or known:
-        seconds, gap = (
+        turn, gap = (
             through_library(solver, name) if name in SOLVES else through_command(binary, name)
         )
-        rows = peers(folder, name)
-        sound = [
-            row for row in rows if "FAILED" not in row["notes"] and "MISSES" not in row["notes"]
-        ]
-        absent |= {f"{row['peer']} on {name}" for row in rows if row not in sound}
-        best, peer = min(
-            ((float(row["cpu_seconds"]), row["peer"]) for row in sound), default=(0.0, "")
-        )
-        theirs = f"{peer}, {duration(best)} | {best / seconds:.3g}" if peer else "none | "
+        seconds, rows = turn(), peers(folder, name)
+        absent |= {f"{row['peer']} on {name}" for row in rows if not is_sound(row)}
+        theirs = "none | "
+        if any(map(is_sound, rows)):
+            for _ in range(TURNS - 1):
+                seconds = min(seconds, turn())
+                rows += peers(folder, name, "--only", fastest(rows)[1])
+            best, peer = fastest(rows)
+            theirs = f"{peer}, {duration(best)} | {best / seconds:.3g}"
         print(f"| `{name}` | {gap:.0e} | {duration(seconds)} | {theirs} |", flush=True)
     print(f"\nNot run, or short of the error target: {', '.join(sorted(absent))}.")
 
