@@ -67,7 +67,7 @@ impl Space {
             "declare it with `in FIRST..LAST`, or write `{}=FIRST:LAST` here",
             name.span.text()
         );
-        let no_range = || whole.error("this needs the range of a whole parameter").help(&remedy);
+        let no_range = || whole.error("this needs a single parameter with a range").help(&remedy);
         let bounds = match equals
             .map(|equals| crate::study::split(&whole.part(equals + 1..whole.range.len()), ':'))
             .as_deref()

@@ -125,11 +125,9 @@ impl Lowering<'_> {
         column_nodes: Vec<Node>,
     ) -> Lowered<Program> {
         let mut signals: Vec<_> = self.measures.all.iter().map(|measure| measure.signal).collect();
-        let exact = self
-            .measures
-            .all
-            .iter()
-            .filter(|measure| !matches!(measure.statistic, Statistic::Size | Statistic::Depth));
+        let exact = self.measures.all.iter().filter(|measure| {
+            !matches!(measure.statistic, Statistic::Final | Statistic::Size | Statistic::Depth)
+        });
         let breaks = self
             .graph
             .breaks(&exact.map(|measure| measure.signal).collect::<Vec<_>>(), |graph, node| {

@@ -30,6 +30,7 @@ mod linear;
 mod lockstep;
 mod lookout;
 mod machine;
+mod noise;
 mod options;
 mod overlap;
 mod past;

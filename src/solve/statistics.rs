@@ -6,19 +6,23 @@ use super::dense::{Dense, Strided};
 use super::explain::not_finite;
 use super::failure::{Cause, Failure, Solved};
 use super::machine::{Machine, Side};
-use super::polynomial::{Glance, Polynomial};
+use super::noise::Noise;
+use super::polynomial::{Glance, Polynomial, first_negative};
 use super::probe::{FAR, Leeway, Probe, SHAPE, instant};
 use super::tally::{Piece, Tally};
 use crate::compile::Measure;
 use crate::tape::Bank;
 
-/// A signal that needs more stretches in one step is rounding noise.
 const MOST_STRETCHES: usize = 2_000_000;
+
+/// A step that needs this many stretches may be chasing rounding, and has its noise sounded.
+const SUSPECT_STRETCHES: usize = 32;
 
 pub struct Statistics<'a> {
     measures: &'a [Measure],
     pub probe: Probe<'a>,
     tallies: Vec<Tally>,
+    noise: Noise,
     from: f64,
     is_broken: bool,
 }
@@ -31,6 +35,7 @@ impl<'a> Statistics<'a> {
             measures,
             probe,
             tallies: measures.iter().map(Tally::new).collect(),
+            noise: Noise::default(),
             from: machine.get(program.from),
             is_broken: false,
         }
@@ -81,16 +86,21 @@ impl<'a> Statistics<'a> {
     ) -> Solved<()> {
         let (mut from, mut to, instant) =
             (step.start.max(self.from), until, instant(machine, step));
-        for _ in 0..MOST_STRETCHES {
+        self.noise.forget();
+        for round in 1..MOST_STRETCHES {
             if from >= until || self.are_decided() {
                 return Ok(());
+            }
+            if round % SUSPECT_STRETCHES == 0 {
+                self.noise.sound(machine, step, from..until);
             }
             let stretch = self.probe.sample(machine, step, whole, from, to);
             let length = stretch.end - stretch.start;
             if length > instant {
-                if let Some(cut) = self.first_cut(magnitude) {
+                if let Some(cut) = self.first_cut(machine, step, &stretch, magnitude) {
                     // Up to the cut, and next time across it in an instant.
-                    to = (from + (cut * length - 0.25 * instant).max(0.75 * instant))
+                    to = (cut - 0.25 * instant)
+                        .max(from + 0.75 * instant)
                         .min(stretch.end.next_down());
                     continue;
                 }
@@ -135,24 +145,44 @@ impl<'a> Statistics<'a> {
         !self.are_decided()
     }
 
-    /// The fraction of the stretch at which a signal first has a jump or a kink.
+    /// The time in the stretch at which a signal first has a jump or a kink.
     #[inline]
-    fn first_cut(&self, magnitude: f64) -> Option<f64> {
+    fn first_cut(
+        &self,
+        machine: &mut Machine,
+        step: &Dense,
+        stretch: &Range<f64>,
+        magnitude: f64,
+    ) -> Option<f64> {
+        let width = 0.2 * instant(machine, step);
         let cut = |output: usize| {
             let (samples, glance) = self.probe.of(output);
-            let noise = 1e-13 * glance.size() + 1e-15 * magnitude;
+            let noise = 1e-13 * glance.size() + 1e-15 * magnitude + self.noise.of(output);
             let may_cross = glance.lowest - glance.overshoot() < -noise
                 && glance.highest + glance.overshoot() > noise;
-            // A polynomial that lacks the value's shape, as about a pole, has zeros of its own.
             let has_shape = glance.error <= noise + SHAPE * glance.range();
             let polynomial = (may_cross && has_shape).then(|| self.probe.points.fit(samples))?;
-            let (mut from, mut sign) = (0.0, 0.0);
-            for turn in std::iter::once(0.0).chain(polynomial.turns()) {
-                let value = polynomial.value(turn);
-                if value * sign < -noise {
-                    return Some(polynomial.reaches(0.0, from, turn));
+            // The polynomial only says where to look. About a pole, or a kink in the value itself
+            // as in `min(a, b) - c`, it has zeros of its own.
+            let mut value_at = |time| {
+                machine.visit(step, time, Side::Left);
+                machine.run(&machine.program.signals)[output]
+            };
+            let (mut since, mut before) = (stretch.start, samples[0]);
+            for turn in polynomial.turns() {
+                let time = stretch.start + turn * (stretch.end - stretch.start);
+                let value = if turn == 1.0 { polynomial.last() } else { value_at(time) };
+                let sign = before.signum();
+                if before.abs() > noise && sign * value < -noise {
+                    let ends = [sign * before, sign * value];
+                    return Some(first_negative(
+                        |t| sign * value_at(t),
+                        [since, time],
+                        ends,
+                        width,
+                    ));
                 } else if value.abs() > noise {
-                    (from, sign) = (turn, value.signum());
+                    (since, before) = (time, value);
                 }
             }
             None
@@ -178,7 +208,7 @@ impl<'a> Statistics<'a> {
                 None => floor + SHAPE * glance.range(),
             };
             match glance.error.is_finite() {
-                true => glance.error / allowed,
+                true => glance.error / (allowed + self.noise.of(output)),
                 false => {
                     if samples[0].is_finite() {
                         2.0

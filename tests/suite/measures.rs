@@ -134,3 +134,35 @@ fn a_drop_between_two_rises_is_a_cycle() -> Outcome {
     assert_near("the damping", damping, 0.0, 1e-6);
     Ok(())
 }
+
+/// Diffusion on a ring. Nodes 2 and 6 tie throughout, and all come to tie at 10/3.
+const RING: &str = "param k = 2; param tau = 0; graph G = ring(6); time 0..40
+    state x[i in G] = if(i == 1, 10, 2)
+    x[i in G]' = k*sum(j in G[i], x[j](t-tau) - x[i](t-tau))
+    let spread = max(i in G, x[i]) - min(i in G, x[i])";
+
+#[test]
+fn of_loads_that_tie() -> Outcome {
+    // From the ring's modes, x[1] - x[4] = 16/3 exp(-kt) + 8/3 exp(-4kt).
+    assert_measures(
+        &study(RING)?,
+        [
+            ("min(x)", 2.0),
+            ("integral(spread)", 3.0),
+            ("max(max(i in G, exp(5*x[i])))/exp(50)", 1.0),
+            ("integral(abs(1e9*x[2] - 1e9*x[6]))/1e9", 0.0),
+            ("max(floor(3*x[1] + 1e-15))", 30.0),
+        ],
+    )
+}
+
+#[test]
+fn of_loads_that_tie_and_cross() -> Outcome {
+    for tau in [0.0625, 0.1875] {
+        let ring = study(&RING.replace("tau = 0", &format!("tau = {tau}")))?;
+        let [lowest] = measures(&ring, ["min(x)"])?;
+        let members = measures(&ring, ["min(x[1])", "min(x[2])", "min(x[3])", "min(x[4])"])?;
+        assert_near("the lowest load", lowest, members.into_iter().fold(2.0, f64::min), 1e-7);
+    }
+    Ok(())
+}
