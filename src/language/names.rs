@@ -268,10 +268,11 @@ impl<'a> Checker<'a> {
 
     fn unknown(&self, name: &Name) -> Diagnostic {
         let (key, spelled) = (name.key.as_str(), name.spelled());
-        let error = name.span.error(format!("unknown name `{spelled}`"));
         if OVER.contains(&key) {
-            return error.help(format!("it takes a range, as in `{key}(s in 1..m, …)`"));
+            let error = name.span.error(format!("`{spelled}` needs a range"));
+            return error.help(format!("write it as in `{key}(s in 1..m, …)`"));
         }
+        let error = name.span.error(format!("unknown name `{spelled}`"));
         let declared = self.model.symbols.iter().flat_map(spellings);
         let bound = self.bound.iter().map(|(key, _)| key.as_str());
         let measures = MEASURES.into_iter().filter(|_| self.in_measure);
@@ -282,6 +283,9 @@ impl<'a> Checker<'a> {
             _ if MEASURES.contains(&key) => {
                 error.help("a measure stands only at the outside of a --measure")
             }
+            "i" | "j" => error.declare(&format!(
+                "as an index in `x[{key} in 1..n]' = …`, or as in `param {key} = 1`"
+            )),
             "e" => error.declare("or write `exp(x)` for e^x"),
             _ => error.suggest(key, declared.chain(bound).chain(measures).chain(Function::names())),
         }

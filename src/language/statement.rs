@@ -211,6 +211,7 @@ impl Tokens<'_> {
         let start = self.here();
         let Some(&(_, claim)) = CLAIMS.iter().find(|(word, _)| self.eat(word)) else {
             let error = self.expected("`nonnegative`, `conserved`, `converges` or `always`");
+            let error = error.help("write a condition as in `always x < 3`");
             return Err(error.suggest(start.text(), CLAIMS.map(|(word, _)| word)));
         };
         let subjects = match claim {

@@ -86,7 +86,7 @@ impl<'a> Statistics<'a> {
     ) -> Solved<()> {
         let (mut from, mut to, instant) =
             (step.start.max(self.from), until, instant(machine, step));
-        self.noise.forget();
+        self.noise.begin_step();
         for round in 1..MOST_STRETCHES {
             if from >= until || self.are_decided() {
                 return Ok(());
@@ -94,6 +94,7 @@ impl<'a> Statistics<'a> {
             if round % SUSPECT_STRETCHES == 0 {
                 self.noise.sound(machine, step, from..until);
             }
+            to = to.min(self.noise.advance(from));
             let stretch = self.probe.sample(machine, step, whole, from, to);
             let length = stretch.end - stretch.start;
             if length > instant {
@@ -208,7 +209,7 @@ impl<'a> Statistics<'a> {
                 None => floor + SHAPE * glance.range(),
             };
             match glance.error.is_finite() {
-                true => glance.error / (allowed + self.noise.of(output)),
+                true => (glance.error - self.noise.of(output)).max(0.0) / allowed,
                 false => {
                     if samples[0].is_finite() {
                         2.0

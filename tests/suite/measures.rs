@@ -152,6 +152,7 @@ fn of_loads_that_tie() -> Outcome {
             ("max(max(i in G, exp(5*x[i])))/exp(50)", 1.0),
             ("integral(abs(1e9*x[2] - 1e9*x[6]))/1e9", 0.0),
             ("max(floor(3*x[1] + 1e-15))", 30.0),
+            ("mean(spread*sum(i in G, x[i] >= max(j in G, x[j])))", 3.0 / 40.0),
         ],
     )
 }
@@ -161,8 +162,18 @@ fn of_loads_that_tie_and_cross() -> Outcome {
     for tau in [0.0625, 0.1875] {
         let ring = study(&RING.replace("tau = 0", &format!("tau = {tau}")))?;
         let [lowest] = measures(&ring, ["min(x)"])?;
+        let [lead] = measures(&ring, ["mean(spread*(x[1] >= max(j in G, x[j])))"])?;
+        let [clear] = measures(&ring, ["mean(spread*(x[1] > max(j in G, x[j]) - 1e-9))"])?;
+        assert_near("the lead of the first node", lead, clear, 1e-7);
         let members = measures(&ring, ["min(x[1])", "min(x[2])", "min(x[3])", "min(x[4])"])?;
         assert_near("the lowest load", lowest, members.into_iter().fold(2.0, f64::min), 1e-7);
     }
     Ok(())
+}
+
+#[test]
+fn a_count_that_equals_its_limit_is_no_tie() -> Outcome {
+    let counted = study("state n = 3; n' = 0; time 0..40")?;
+    let area = 20.0 - 4000.0_f64.sin() / 200.0;
+    assert_measures(&counted, [("integral((n >= 3)*sin(50*t)^2)", area)])
 }
