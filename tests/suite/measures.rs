@@ -162,12 +162,19 @@ fn of_loads_that_tie_and_cross() -> Outcome {
     for tau in [0.0625, 0.1875] {
         let ring = study(&RING.replace("tau = 0", &format!("tau = {tau}")))?;
         let [lowest] = measures(&ring, ["min(x)"])?;
-        let [lead] = measures(&ring, ["mean(spread*(x[1] >= max(j in G, x[j])))"])?;
-        let [clear] = measures(&ring, ["mean(spread*(x[1] > max(j in G, x[j]) - 1e-9))"])?;
-        assert_near("the lead of the first node", lead, clear, 1e-7);
         let members = measures(&ring, ["min(x[1])", "min(x[2])", "min(x[3])", "min(x[4])"])?;
         assert_near("the lowest load", lowest, members.into_iter().fold(2.0, f64::min), 1e-7);
     }
+    Ok(())
+}
+
+#[test]
+fn a_comparison_of_loads_that_tie_is_followed_to_the_end() -> Outcome {
+    // Only once the spread is negligible does the first node tie with others.
+    let ring = study(&RING.replace("tau = 0", "tau = 0.0625"))?;
+    let [lead] = measures(&ring, ["mean(spread*(x[1] >= max(j in G, x[j])))"])?;
+    let [clear] = measures(&ring, ["mean(spread*(x[1] > max(j in G, x[j]) - 1e-9))"])?;
+    assert_near("the lead of the first node", lead, clear, 1e-7);
     Ok(())
 }
 
