@@ -72,7 +72,7 @@ impl Tickets {
         for (field, &state) in (0..).zip(states) {
             let (shift, count) = (NUMBER_BITS + FIELD_BITS * field, &mut counts[state as usize]);
             let biased: Row<L> = each!(|i| f64::from_bits(
-                (words[i].to_bits() >> shift) % (1 << FIELD_BITS) | SHIFT.to_bits()
+                ((words[i].to_bits() >> shift) % (1 << FIELD_BITS)) | SHIFT.to_bits()
             ));
             *count = each!(|i| count[i] + (biased[i] - (SHIFT + BIAS)));
         }
