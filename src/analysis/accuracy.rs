@@ -2,9 +2,8 @@
 
 use std::cell::RefCell;
 
-use nalgebra::DVector;
 use ode_solvers::dop_shared::OutputType;
-use ode_solvers::{Dop853, System};
+use ode_solvers::{DVector, Dop853, System};
 
 use super::field::{Field, Tapes};
 use super::report::Accuracy;
@@ -15,7 +14,9 @@ struct Equations<'a>(RefCell<Field<'a>>);
 
 impl System<f64, DVector<f64>> for Equations<'_> {
     fn system(&self, time: f64, states: &DVector<f64>, slopes: &mut DVector<f64>) {
-        *slopes = self.0.borrow_mut().slopes_at(states, time);
+        // `ode_solvers` has vectors from another release of `nalgebra`.
+        let states = nalgebra::DVector::from_column_slice(states.as_slice());
+        slopes.copy_from_slice(self.0.borrow_mut().slopes_at(&states, time).as_slice());
     }
 }
 

@@ -48,7 +48,7 @@ fn draw_links(nodes: u32, degree: usize, rng: &mut ChaCha8Rng) -> Option<Vec<[u3
         (0..nodes).flat_map(|node| std::iter::repeat_n(node, degree)).collect();
     ends.shuffle(rng);
     let mut present = HashSet::with_capacity(ends.len() / 2);
-    let pairs = ends.chunks_exact(2).map(|pair| link(pair[0], pair[1]));
+    let pairs = ends.as_chunks().0.iter().map(|&[from, to]| link(from, to));
     let (mut links, flaws): (Vec<_>, Vec<_>) =
         pairs.partition(|&[a, b]| a != b && present.insert([a, b]));
 

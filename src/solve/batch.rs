@@ -278,7 +278,6 @@ impl<'a, const L: usize> Batch<'a, L> {
 
     /// Moves the clocks of some lanes over their routine steps.
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "`i` is the lane in several arrays")]
     fn glide(&mut self, lanes: u32, trial: &Trial<L>) {
         let (clocks, mut moved) = (&mut *self.bench.clocks, [[0.0; L]; 6]);
         for i in 0..L {

@@ -29,7 +29,7 @@ const BINOMIALS: [[f64; MOST_POINTS]; MOST_POINTS] = {
     rows
 };
 
-pub type Fractions = SmallVec<[f64; MOST_POINTS]>;
+pub type Fractions = SmallVec<f64, MOST_POINTS>;
 
 /// Nearly the Chebyshev-Lobatto points of one degree, with the matrix that fits a polynomial to
 /// them. They lean to one side: at symmetric points, a wave between two of its zeros would show no
@@ -199,12 +199,12 @@ impl Polynomial {
     #[inline]
     fn split(&self, theta: f64) -> (Self, Self) {
         let (mut before, mut after) = (*self, *self);
-        for level in 1..=self.degree {
-            for term in 0..=self.degree - level {
+        for (level, own) in before.coefficients[1..=self.degree].iter_mut().enumerate() {
+            for term in 0..self.degree - level {
                 after.coefficients[term] +=
                     theta * (after.coefficients[term + 1] - after.coefficients[term]);
             }
-            before.coefficients[level] = after.coefficients[0];
+            *own = after.coefficients[0];
         }
         (before, after)
     }

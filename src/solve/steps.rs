@@ -89,7 +89,8 @@ pub fn prepare<const L: usize>(
     place: usize,
 ) {
     let (varied, prepared) = (machine.program.layout.bank(Bank::Varied), tape.prepared());
-    let mut own = smallvec::SmallVec::<[_; 64]>::from_elem([0.0], prepared.end);
+    let mut own = smallvec::SmallVec::<_, 64>::new();
+    own.resize(prepared.end, [0.0]);
     own[varied.clone()].copy_from_slice(&machine.registers[varied]);
     tape.prepare(&mut own);
     scatter(own[prepared.clone()].as_flattened(), &mut registers[prepared], place);

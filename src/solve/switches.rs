@@ -103,7 +103,7 @@ impl Switches {
             .iter()
             .filter(|watch| matches!(watch.what, Watched::Past { .. }));
         let times = reads.flat_map(|watch| &self.values[watch.values.clone()]);
-        let mut times: smallvec::SmallVec<[_; 4]> = times.map(|time| time.to_bits()).collect();
+        let mut times: smallvec::SmallVec<_, 4> = times.map(|time| time.to_bits()).collect();
         times.sort_unstable();
         times.dedup();
         times.len()

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use base16ct::lower::encode_string as hex;
+use digest_io::IoWrapper;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
@@ -67,7 +69,7 @@ impl Origin {
     pub fn digest(&self) -> String {
         let mut sorted = self.clone();
         sorted.options.sort_keys();
-        format!("{:x}", Sha256::digest(serde_json::json!(sorted).to_string()))[..32].into()
+        hex(&Sha256::digest(serde_json::json!(sorted).to_string())[..16])
     }
 
     /// Why rows of the `other` origin cannot be mixed with those of this one, if they cannot.
@@ -119,9 +121,8 @@ impl Origin {
 impl DataFile {
     fn read(path: &Path) -> io::Result<Self> {
         let hash = || {
-            let mut hasher = Sha256::new();
-            io::copy(&mut File::open(path)?, &mut hasher)
-                .map(|_| format!("{:x}", hasher.finalize()))
+            let mut hasher = IoWrapper(Sha256::new());
+            io::copy(&mut File::open(path)?, &mut hasher).map(|_| hex(&hasher.0.finalize()))
         };
         let name = path.file_name().unwrap_or_default().to_string_lossy().into();
         Ok(Self { name, sha256: path.is_file().then(hash).transpose()? })

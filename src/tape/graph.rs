@@ -18,7 +18,7 @@ use crate::language::Span;
 pub struct Node(u32);
 
 pub type NodeMap<T> = FxHashMap<Node, T>;
-pub(super) type Operands = SmallVec<[Node; 3]>;
+pub(super) type Operands = SmallVec<Node, 3>;
 
 /// What a node can depend on, as bits.
 const VARIED: u8 = 1;

@@ -42,11 +42,10 @@ pub fn on_lanes<const L: usize, T>(kernel: impl FnOnce() -> T) -> T {
 /// Whether solves should share vectors. Where each fused multiply-add is a call they gain nothing
 /// by it, and that copy of their kernels would take the longest to build.
 pub fn has_lanes() -> bool {
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    if fearless_simd::Level::new().as_avx2().is_none() {
-        return false;
+    cfg_select! {
+        any(target_arch = "x86", target_arch = "x86_64") => fearless_simd::Level::new().as_avx2().is_some(),
+        _ => true,
     }
-    true
 }
 
 #[inline(never)]

@@ -356,8 +356,8 @@ impl Call {
                 return target.onward(registers, out)[0] = value;
             }
             Self::Foreign { function, operands, len } => {
-                let mut values = SmallVec::<[f64; 32]>::new();
-                operands.iter().for_each(|part| values.extend_from_slice(&registers[part.range()]));
+                let mut values = SmallVec::<f64, 32>::new();
+                operands.iter().for_each(|part| values.extend(&registers[part.range()]));
                 return function.call(&values, &mut target.onward(registers, out)[..*len]);
             }
             _ => {}

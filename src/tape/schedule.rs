@@ -1,6 +1,6 @@
 //! Decides what each instruction of a tape computes, and in which order.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::graph::{Graph, Node, NodeMap};
 use super::op::{Binary, Op, Unary};
@@ -19,7 +19,7 @@ pub(super) struct Task {
     pub node: Node,
     /// The terms, if the node is a sum of products.
     pub products: Vec<Product>,
-    pub inputs: SmallVec<[Node; 4]>,
+    pub inputs: SmallVec<Node, 4>,
     /// Whether it is done inside a loop over elements.
     pub looped: bool,
     /// The number of loops that must end between this task and the outputs.
@@ -51,7 +51,7 @@ pub(super) fn schedule(graph: &Graph, outputs: &[Node], given: impl Fn(Node) -> 
             !given(inner) && !graph.is_static(inner) && graph.len(inner) == graph.len(node)
         };
         let products = products(graph, node, fuses, |inner| uses[&inner] == 1);
-        let inputs: SmallVec<_> = match graph.op(node) {
+        let inputs: SmallVec<_, _> = match graph.op(node) {
             Op::Integral(variable) => {
                 let (limits, inside) = graph.operands(node).split_at(2);
                 limits.iter().copied().chain(captured(graph, inside, variable)).collect()
@@ -119,7 +119,7 @@ fn products(
     };
     let product = |term: Node, mut negative: bool| {
         let term = unsigned(term, &mut negative);
-        let mut factors: SmallVec<[Node; 2]> = smallvec![term];
+        let mut factors: SmallVec<Node, 2> = SmallVec::from([term]);
         if graph.op(term) == Op::Binary(Binary::Multiply) && fuses(term) {
             factors = graph.operands(term).iter().map(|&x| unsigned(x, &mut negative)).collect();
         }

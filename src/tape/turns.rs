@@ -31,7 +31,7 @@ impl Loop {
             });
             (*own, stored)
         };
-        let reads: SmallVec<[_; 4]> = self.reads.iter().map(locate).collect();
+        let reads: SmallVec<_, 4> = self.reads.iter().map(locate).collect();
         let past = if values.is_empty() { surroundings.stored() } else { &values };
         vectorized(
             #[inline(always)]

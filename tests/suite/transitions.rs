@@ -40,7 +40,7 @@ fn the_balancers_have_their_response_times() -> Outcome {
     for (name, load, expected) in [
         ("supermarket", 0.5, 1.265686),
         ("supermarket", 0.9, 2.614057),
-        ("work-stealing", 0.5, 1.618034),
+        ("work-stealing", 0.5, std::f64::consts::GOLDEN_RATIO),
         ("work-stealing", 0.9, 3.541381),
     ] {
         let study = built_in(name, &format!("lambda={load}"))?;

@@ -14,7 +14,7 @@ pub struct Host {
     pub demand: u64,
     pub memory_used: f64,
     pub waiting: VecDeque<Job>,
-    pub running: SmallVec<[Job; 2]>,
+    pub running: SmallVec<Job, 2>,
     pub speed: f64,
     /// The faults that keep it down at present.
     pub outages: u32,

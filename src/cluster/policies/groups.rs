@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use crate::cluster::{Job, Kernel};
 
 /// For each class, whether it can serve.
-type Ability = SmallVec<[bool; 16]>;
+type Ability = SmallVec<bool, 16>;
 
 #[derive(Clone, Default)]
 pub struct Groups {

@@ -24,7 +24,7 @@ struct Subtask {
     group: usize,
     urgency: Urgency,
     /// The copies that are out, and their workers.
-    copies: SmallVec<[(Job, usize); 2]>,
+    copies: SmallVec<(Job, usize), 2>,
 }
 
 #[derive(Clone, Copy)]
@@ -174,7 +174,7 @@ impl Dispatcher {
         kernel.send(copy, Some(worker));
     }
 
-    fn change_copies(&mut self, job: Job, change: impl FnOnce(&mut SmallVec<[(Job, usize); 2]>)) {
+    fn change_copies(&mut self, job: Job, change: impl FnOnce(&mut SmallVec<(Job, usize), 2>)) {
         let Some(subtask) = self.subtasks.get_mut(&job) else { return };
         let open = &mut self.open[subtask.group];
         open.remove(&subtask.urgency);

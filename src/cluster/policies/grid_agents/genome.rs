@@ -8,7 +8,7 @@ use crate::cluster::Task;
 
 /// One bit for each processor.
 #[derive(Clone, Default)]
-pub struct Processors(SmallVec<[u64; 2]>);
+pub struct Processors(SmallVec<u64, 2>);
 
 impl Processors {
     pub fn iter(&self) -> impl Iterator<Item = usize> + Clone {
@@ -85,10 +85,10 @@ impl Gene {
     }
 
     fn fill(&mut self, free: &[f64], situation: &Situation) {
-        let mut order: SmallVec<[usize; 32]> = (0..free.len()).collect();
+        let mut order: SmallVec<usize, 32> = (0..free.len()).collect();
         order.sort_by(|&a, &b| free[a].total_cmp(&free[b]));
         let width = self.width.unwrap_or_else(|| {
-            let times: SmallVec<[f64; 32]> = order.iter().map(|&at| free[at]).collect();
+            let times: SmallVec<f64, 32> = order.iter().map(|&at| free[at]).collect();
             soonest(&situation.tasks[self.slot], &times, situation.now, situation.speed).0
         });
         order[..width as usize].iter().for_each(|&processor| self.processors.flip(processor));

@@ -39,7 +39,7 @@ struct StartUp {
 #[derive(Clone, Default)]
 struct Member {
     /// Its clusters, each with whether an announcement stands there.
-    clusters: SmallVec<[(usize, bool); 2]>,
+    clusters: SmallVec<(usize, bool), 2>,
     /// The cores of the tasks that it has accepted, whose inputs are still on their way.
     expected: f64,
 }
