@@ -109,6 +109,7 @@ def measure(
 def cold_start(peer: str, method: str, tol: str | float) -> tuple[float, float, str]:
     """Best of three fresh processes in fresh folders, compilation included."""
     r, runs = DIR / "r", []
+    libraries = " ".join(f'-L "{out}"' for out in DIR.glob("target/debug/build/*/*/out"))
     command = {
         ("JiTCDDE", "compiled"): f'"{sys.executable}" with_jitcdde.py {tol}',
         ("deSolve", "interpreted"): f'"{r}/bin/Rscript" with_desolve.R {tol}',
@@ -120,9 +121,8 @@ def cold_start(peer: str, method: str, tol: str | float) -> tuple[float, float, 
         (
             "differential-equations",
             "dependencies-prebuilt",
-        ): f'rustc --edition 2024 -L "{DIR}/target/debug/deps" with_rust.rs --extern '
-        f'differential_equations="$(ls "{DIR}"/target/debug/deps/libdifferential_equations-*'
-        f'.rlib | head -1)" && ./with_rust {tol}',
+        ): f"rustc --edition 2024 {libraries} --extern differential_equations with_rust.rs && "
+        f"./with_rust {tol}",
     }[peer, method]
     for _ in range(3):
         with tempfile.TemporaryDirectory() as folder:
