@@ -14,8 +14,9 @@ pub(super) fn read(path: &Path) -> Result<Listing, FileError> {
     // Old files name a DTD, which is harmless unless it has entities to expand.
     let options = ParsingOptions { allow_dtd: !text.contains("<!ENTITY"), ..Default::default() };
     let document = Document::parse_with_options(&text, options).map_err(|error| {
-        use roxmltree::Error::{UnclosedRootNode, UnexpectedEndOfStream};
+        use roxmltree::Error::{NodesLimitReached, UnclosedRootNode, UnexpectedEndOfStream};
         let line = match error {
+            NodesLimitReached => return FileError::new(path, 1, too_deep()),
             UnclosedRootNode | UnexpectedEndOfStream => text.lines().count(),
             _ => error.pos().row as usize,
         };
@@ -28,6 +29,10 @@ pub(super) fn read(path: &Path) -> Result<Listing, FileError> {
         keys: children(root, "key").filter_map(|key| Some((key.attribute("id")?, key))).collect(),
     };
     reader.list(reader.only_graph(root)?)
+}
+
+fn too_deep() -> String {
+    format!("elements nest more than {MAX_DEPTH} deep; flatten them")
 }
 
 struct Reader<'a> {
@@ -47,9 +52,7 @@ impl<'a> Reader<'a> {
             let message = match element.tag_name().name() {
                 "graph" if element != graph => "there is a second graph; keep one, without groups",
                 "hyperedge" => "a hyperedge is not a link; replace it with edges",
-                _ if element.ancestors().nth(MAX_DEPTH + 1).is_some() => {
-                    &format!("elements nest more than {MAX_DEPTH} deep; flatten them")
-                }
+                _ if element.ancestors().nth(MAX_DEPTH + 1).is_some() => &too_deep(),
                 _ => continue,
             };
             return Err(self.error(element, message));
