@@ -14,9 +14,7 @@ struct Equations<'a>(RefCell<Field<'a>>);
 
 impl System<f64, DVector<f64>> for Equations<'_> {
     fn system(&self, time: f64, states: &DVector<f64>, slopes: &mut DVector<f64>) {
-        // `ode_solvers` has vectors from another release of `nalgebra`.
-        let states = nalgebra::DVector::from_column_slice(states.as_slice());
-        slopes.copy_from_slice(self.0.borrow_mut().slopes_at(&states, time).as_slice());
+        slopes.copy_from_slice(self.0.borrow_mut().slopes_at(states.as_slice(), time).as_slice());
     }
 }
 

@@ -112,7 +112,7 @@ impl<'a> Field<'a> {
 
     fn run(
         &mut self,
-        states: &DVector<f64>,
+        states: &[f64],
         now: f64,
         disturbance: Option<(usize, Shape)>,
     ) -> DVector<f64> {
@@ -121,9 +121,8 @@ impl<'a> Field<'a> {
         self.registers[Layout::TIME] = [now];
         self.registers[layout.bank(Bank::State)][..states.len()]
             .as_flattened_mut()
-            .copy_from_slice(states.as_slice());
-        let (start, states, mut out) =
-            (self.fixed[self.program.start.0], states.as_slice(), DVector::zeros(states.len()));
+            .copy_from_slice(states);
+        let (start, mut out) = (self.fixed[self.program.start.0], DVector::zeros(states.len()));
         let mut still = Still {
             now,
             start,
@@ -142,13 +141,13 @@ impl<'a> Field<'a> {
     }
 
     /// The slopes of all states at `time`, if they have had these values since the start.
-    pub fn slopes_at(&mut self, states: &DVector<f64>, time: f64) -> DVector<f64> {
+    pub fn slopes_at(&mut self, states: &[f64], time: f64) -> DVector<f64> {
         self.run(states, time, None)
     }
 
     /// The slopes of the moving states, long after the start.
     pub fn slopes(&mut self, states: &DVector<f64>) -> DVector<f64> {
-        self.run(states, self.late, None).select_rows(&self.moving)
+        self.run(states.as_slice(), self.late, None).select_rows(&self.moving)
     }
 
     /// What a look at the equations gives at another late time.
@@ -164,7 +163,7 @@ impl<'a> Field<'a> {
     pub fn has_changing_delay(&mut self) -> bool {
         let delays = |field: &mut Self| {
             field.delays = Some(Vec::new());
-            field.run(&field.start.clone(), field.late, None);
+            field.run(field.start.clone().as_slice(), field.late, None);
             field.delays.take().unwrap_or_default()
         };
         let (first, second) = (delays(self), self.later(delays));
@@ -187,7 +186,7 @@ impl<'a> Field<'a> {
             let state = self.moving[column];
             if present != 0.0 || self.program.layout.stored.binary_search(&(state as u32)).is_ok() {
                 self.registers[direction + state] = [present];
-                let change = self.run(states, self.late, Some((state, shape)));
+                let change = self.run(states.as_slice(), self.late, Some((state, shape)));
                 self.registers[direction + state] = [0.0];
                 self.moving
                     .iter()

@@ -159,7 +159,7 @@ impl<'a, 'f> Search<'a, 'f> {
     /// What the history hands over, beyond what a past at `states` would. A conserved total is at
     /// `states` what it was at the start, plus this.
     fn released(&mut self, states: &DVector<f64>) -> DVector<f64> {
-        let field = &mut *self.field;
+        let (field, states) = (&mut *self.field, states.as_slice());
         field.delays = Some(vec![0.0]);
         let (steady, start) =
             (field.slopes_at(states, field.late), field.fixed[field.program.start.0]);
